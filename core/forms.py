@@ -1,10 +1,12 @@
-"""Web forms: one made from an options serializer, and the way a form shows an action's refusal."""
+"""Web forms: one made from an options serializer, and the ways a page shows an action's refusal."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from django import forms
+from django.contrib import messages
+from django.http import HttpRequest
 from rest_framework import serializers
 
 from core.errors import InputError
@@ -19,6 +21,15 @@ def errors_on(form: forms.BaseForm) -> Iterator[None]:
         yield
     except InputError as error:
         form.add_error(error.field if error.field in form.fields else None, str(error))
+
+
+@contextmanager
+def errors_as_messages(request: HttpRequest) -> Iterator[None]:
+    """For a button that has no form: show an InputError raised in the block on the next page."""
+    try:
+        yield
+    except InputError as error:
+        messages.error(request, str(error))
 
 
 class DateInput(forms.DateInput):

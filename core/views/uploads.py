@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from core.access import MemberRequest, allow
-from core.errors import InputError
+from core.forms import errors_as_messages
 from core.models import Upload
 from core.uploads import UPLOADERS, delete_upload
 
@@ -23,9 +23,7 @@ def uploads(request: MemberRequest) -> HttpResponse:
 @require_POST
 def delete(request: MemberRequest, pk: int) -> HttpResponse:
     upload = get_object_or_404(Upload.objects.visible_to(request.user), pk=pk)
-    try:
+    with errors_as_messages(request):
         delete_upload(request.user, upload)
         messages.success(request, f"{upload.name} was deleted.")
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("core:uploads")

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from core.access import MemberRequest, allow
-from core.errors import InputError
+from core.forms import errors_as_messages
 from core.jobs.sweeping import living_workers
 from core.models import Job, Upload
 from core.roles import Can
@@ -86,10 +86,8 @@ def cancel(request: MemberRequest, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: MemberRequest, pk: int) -> HttpResponse:
     found = _find(request, pk)
-    try:
+    with errors_as_messages(request):
         actions.delete_analysis(request.user, found)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(found)
-    messages.success(request, "The analysis is deleted.")
-    return redirect("evaluation:analyses")
+        messages.success(request, "The analysis is deleted.")
+        return redirect("evaluation:analyses")
+    return redirect(found)

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from core.access import MemberRequest, allow
 from core.downloads import saved_as
 from core.errors import InputError
-from core.forms import errors_on
+from core.forms import errors_as_messages, errors_on
 from core.roles import Can
 from evaluation.analyses.downloads import download
 from evaluation.models import Study, StudyResult
@@ -157,10 +157,8 @@ def assignment_file(request: MemberRequest, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: MemberRequest, pk: int) -> HttpResponse:
     found = _study(request, pk)
-    try:
+    with errors_as_messages(request):
         actions.delete_study(request.user, found)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("evaluation:studies", found.programme.slug)
 
 
@@ -168,13 +166,11 @@ def delete(request: MemberRequest, pk: int) -> HttpResponse:
 @require_POST
 def publish(request: MemberRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(readable_results(request.user), pk=pk)
-    try:
+    with errors_as_messages(request):
         actions.publish_result(request.user, found, "withdraw" not in request.POST)
         messages.success(
             request, "Managers now see it beside the dashboard." if found.published_at else "It is withdrawn."
         )
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect(found.study)
 
 

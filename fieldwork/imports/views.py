@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from core.access import MemberRequest, allow
 from core.errors import InputError
-from core.forms import OptionsForm, errors_on
+from core.forms import OptionsForm, errors_as_messages, errors_on
 from core.options import error_text
 from core.roles import Can
 from fieldwork.exports.options import DownloadOptions
@@ -145,19 +145,15 @@ def _sections(shown: dict[str, Any]) -> dict[str, Any]:
 @allow(Can.SUPERVISE)
 @require_POST
 def discard(request: MemberRequest, slug: str, pk: int) -> HttpResponse:
-    try:
+    with errors_as_messages(request):
         actions.discard_import(request.user, _import(request, slug, pk))
         messages.success(request, "The file is discarded.")
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("fieldwork:files", slug)
 
 
 @allow(Can.SUPERVISE)
 def rejected(request: MemberRequest, slug: str, pk: int) -> HttpResponse:
     record = _import(request, slug, pk)
-    try:
+    with errors_as_messages(request):
         return rejected_reply(request.user, record)
-    except InputError as error:
-        messages.warning(request, str(error))
-        return redirect(record)
+    return redirect(record)

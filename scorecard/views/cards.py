@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from core.access import MemberRequest, allow
 from core.errors import InputError
-from core.forms import errors_on
+from core.forms import errors_as_messages, errors_on
 from core.options import error_text
 from core.roles import Can
 from core.wording import option_text
@@ -87,13 +87,11 @@ def card_page(request: MemberRequest, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: MemberRequest, pk: int) -> HttpResponse:
     card = get_card(request, pk)
-    try:
+    with errors_as_messages(request):
         delete_card(request.user, card)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(card)
-    messages.success(request, f"{card} was deleted.")
-    return redirect("scorecard:cards")
+        messages.success(request, f"{card} was deleted.")
+        return redirect("scorecard:cards")
+    return redirect(card)
 
 
 @allow(Can.SEE_CARDS)

@@ -12,6 +12,7 @@ from rest_framework import serializers
 
 from core.access import MemberRequest, View, allow
 from core.errors import InputError
+from core.forms import errors_as_messages
 from core.options import error_text
 from core.roles import Can
 from scorecard.building import actions
@@ -47,13 +48,11 @@ def workbench_page(template: str) -> Callable[[Callable[[MemberRequest, Draft], 
         def page(request: MemberRequest, pk: int) -> HttpResponse:
             draft = _find(request, pk)
             if request.method == "POST":
-                try:
+                with errors_as_messages(request):
                     actions.take_step(request.user, draft, **_posted_step(request.POST))
                     if request.POST.get("confirm"):
                         messages.success(request, "Saved.")
                     return redirect(request.get_full_path())
-                except InputError as error:
-                    messages.error(request, str(error))
             context = {"draft": draft, "plan": draft.plan} | figures(request, draft)
             return render(request, f"scorecard/building/{template}.html", context)
 
@@ -121,11 +120,9 @@ def settings(request: MemberRequest, draft: Draft) -> dict[str, Any]:
 @require_POST
 def publish(request: MemberRequest, pk: int) -> HttpResponse:
     draft = _find(request, pk)
-    try:
+    with errors_as_messages(request):
         return redirect(actions.start_publishing(request.user, draft))
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(draft)
+    return redirect(draft)
 
 
 @allow(Can.BUILD_CARDS)
