@@ -1,8 +1,6 @@
 """One snapshot a programme, brought up to date from the rows stamped since it was made."""
 
-import threading
-from collections import OrderedDict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from uuid import UUID
@@ -11,6 +9,7 @@ import numpy as np
 
 from analytics.columns.frames import NONE, Households, Interviews
 from analytics.columns.loading import Dictionary, read_households, read_interviews
+from core.cache import RefreshingCache
 from fieldwork.models import ChangeCounter, Household, Interview
 
 # A process drops the programmes that it used least recently once it holds more rows than this.
@@ -88,30 +87,12 @@ class Snapshot:
         return _find(self.households.pk, keys)
 
 
-@dataclass
-class _Slot:
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    snapshot: Snapshot | None = None
-
-    @property
-    def rows(self) -> int:
-        return len(self.snapshot.interviews) + len(self.snapshot.households) if self.snapshot else 0
-
-
-_slots: OrderedDict[int, _Slot] = OrderedDict()
-_slots_lock = threading.Lock()
+_snapshots = RefreshingCache[Snapshot](lambda kept: len(kept.interviews) + len(kept.households), ROWS_KEPT)
 
 
 def snapshot_of(programme_id: int) -> Snapshot:
-    """The programme as it is now. Threads wait for one refresh, and other programmes do not wait at all."""
-    with _slots_lock:
-        slot = _slots.setdefault(programme_id, _Slot())
-        _slots.move_to_end(programme_id)
-        while len(_slots) > 1 and sum(other.rows for other in _slots.values()) > ROWS_KEPT:
-            _slots.popitem(last=False)
-    with slot.lock:
-        slot.snapshot = _refreshed(programme_id, slot.snapshot)
-        return slot.snapshot
+    """The programme as it is now."""
+    return _snapshots.get(programme_id, lambda old: _refreshed(programme_id, old))
 
 
 def _refreshed(programme_id: int, old: Snapshot | None) -> Snapshot:

@@ -1,21 +1,19 @@
 """The households in an agent's reach. Agents who have the same sites share one listing in each process."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core import limits
+from core.cache import RefreshingCache
 from core.models import User
 from fieldwork.models import Household, Interview, Programme, Visit
 from fieldwork.tablet.families import PKS_A_QUERY, Family, read_families
 
 # A process drops the listings that it used least recently beyond this. A family takes about 1 KB.
-FAMILIES_KEPT = 100_000
-LISTINGS_KEPT = 500
+FAMILIES_KEPT = 100_000 + limits.TABLET_HOUSEHOLDS
 
 
 @dataclass(frozen=True)
@@ -25,14 +23,7 @@ class Listing:
     partial: bool  # There are more than a tablet takes, and these are the newest.
 
 
-@dataclass
-class _Slot:
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    listing: Listing | None = None
-
-
-_slots: OrderedDict[Hashable, _Slot] = OrderedDict()
-_slots_lock = threading.Lock()
+_listings = RefreshingCache[Listing](lambda listing: len(listing.families), FAMILIES_KEPT)
 
 
 @dataclass(frozen=True)
@@ -50,21 +41,11 @@ class Reach:
 
     def listing(self) -> Listing:
         """At least as new as `stamp`. Threads wait for one refresh."""
-        with _slots_lock:
-            slot = _slots.setdefault(self._key, _Slot())
-            _slots.move_to_end(self._key)
-            sizes = [len(each.listing.families) if each.listing else 0 for each in _slots.values()]
-            while len(sizes) > LISTINGS_KEPT or sum(sizes[:-1]) > FAMILIES_KEPT:
-                _slots.popitem(last=False)
-                del sizes[0]
-        with slot.lock:
-            if slot.listing is None or slot.listing.stamp < self.stamp:
-                slot.listing = self._refreshed(slot.listing)
-            return slot.listing
+        return _listings.get(self._key, self._refreshed)
 
     def among(self, pks: set[int]) -> dict[int, Family]:
         """Those of them that are in reach. A few changes are not worth a new listing."""
-        listed = self.listing().families if pks and self._key in _slots else {}
+        listed = self.listing().families if pks and self._key in _listings else {}
         rest = self._households().filter(pk__in=pks - listed.keys())
         return {pk: listed[pk] for pk in pks & listed.keys()} | read_families(self.programme, rest)
 
@@ -82,6 +63,8 @@ class Reach:
         return {merged_into or pk for pk, merged_into in changed} if len(changed) < PKS_A_QUERY else None
 
     def _refreshed(self, old: Listing | None) -> Listing:
+        if old and old.stamp >= self.stamp:
+            return old
         most = limits.TABLET_HOUSEHOLDS
         changed = self.changed_since(old.stamp) if old else None
         if old is None or changed is None:

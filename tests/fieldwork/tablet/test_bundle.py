@@ -1,11 +1,11 @@
 import datetime
 import random
-from collections import OrderedDict
 from unittest.mock import Mock
 
 import pytest
 
 from core import limits
+from core.cache import RefreshingCache
 from fieldwork.actions.households import merge_households, undo_merge
 from fieldwork.actions.interviews import void_interview
 from fieldwork.actions.programmes import change_programme
@@ -170,7 +170,7 @@ def test_changes_add_up_to_the_whole_list(team, programme, limited, monkeypatch)
         listed |= {household["uuid"]: household for household in changes["households"]}
         shared = call("bundle", secret).json()["bundle"]["programmes"][0]["households"]
         with monkeypatch.context() as afresh:
-            afresh.setattr(listings, "_slots", OrderedDict())
+            afresh.setattr(listings, "_listings", RefreshingCache(lambda listing: 0, 0))
             whole = call("bundle", secret).json()["bundle"]["programmes"][0]["households"]
         assert shared == whole, step
         assert listed == {household["uuid"]: household for household in whole}, step
