@@ -65,29 +65,17 @@ def score_table(card: Card, frame: pd.DataFrame, *, allow_absent: bool = False) 
 
     With `allow_absent`, that is each row's problem instead, unless the table has none of the questions.
     """
-    positions = question_columns(card, list(frame.columns))
+    positions = question_columns(card, frame.columns.tolist())
     if not (allow_absent and any(positions)):
         _require_columns(card, frame, positions)
     choices = np.empty((len(frame), len(card.questions)), dtype=np.int16, order="F")
     problems = np.full(len(frame), "", dtype=object)
-    for index, question in enumerate(card.questions):
-        if not positions[index]:
-            choices[:, index] = ABSENT
-            lacking = f"No column for {question.name}."
-            problems = np.where(problems == "", lacking, problems + f" {lacking}")
-            continue
-        values, codes, matched = _match_column(card, index, frame.iloc[:, positions[index][0]])
-        chosen = matched[codes]
-        for position in positions[index][1:]:
-            _, other_codes, other = _match_column(card, index, frame.iloc[:, position])
-            chosen[other[other_codes] != chosen] = CONFLICT
-        choices[:, index] = chosen
-        if len(failed := np.flatnonzero(chosen < 0)):
-            reasons = [describe_problem(question, *pair) for pair in zip(matched, values, strict=True)]
-            reason = np.array(reasons, dtype=object)[codes[failed]]
-            reason[chosen[failed] == CONFLICT] = describe_problem(question, CONFLICT, None)
+    for question, own in enumerate(positions):
+        choices[:, question], reasons = _choices(card, question, frame, own)
+        if len(reasons):
+            failed = np.flatnonzero(choices[:, question] < 0)
             earlier = problems[failed]
-            problems[failed] = np.where(earlier == "", reason, earlier + " " + reason)
+            problems[failed] = np.where(earlier == "", reasons, earlier + " " + reasons)
     first = line_scores(card.lines[0], choices)
     scores = {line.name: line_scores(line, choices) if card.points_differ else first for line in card.lines}
     likelihoods = {line.name: line_likelihoods(line, scores[line.name]) for line in card.lines}
@@ -104,11 +92,35 @@ def _require_columns(card: Card, frame: pd.DataFrame, positions: list[list[int]]
         )
 
 
-def _match_column(card: Card, question: int, column: pd.Series) -> tuple[list[Any], np.ndarray, np.ndarray]:
+def _choices(
+    card: Card, index: int, frame: pd.DataFrame, positions: list[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's answer to one question, and a reason for each of the rows that have none."""
+    question = card.questions[index]
+    if not positions:
+        return np.full(len(frame), ABSENT), np.full(len(frame), f"No column for {question.name}.", object)
+    (values, places, matched), *others = (_match_column(card, index, frame, own) for own in positions)
+    chosen = matched[places]
+    for _, other_places, other in others:
+        chosen[other[other_places] != chosen] = CONFLICT
+    failed = np.flatnonzero(chosen < 0)
+    if not len(failed):
+        return chosen, np.empty(0, object)
+    described = [describe_problem(question, *pair) for pair in zip(matched, values, strict=True)]
+    reasons = np.array(described, dtype=object)[places[failed]]
+    reasons[chosen[failed] == CONFLICT] = describe_problem(question, CONFLICT, None)
+    return chosen, reasons
+
+
+def _match_column(
+    card: Card, question: int, frame: pd.DataFrame, position: int
+) -> tuple[list[Any], np.ndarray, np.ndarray]:
     """The column's distinct values, each row's place among them, and each value's answer."""
-    categorical = (column if column.dtype.name == "category" else column.astype("category")).array
-    # pandas gives missing cells the code -1, which picks the None at the end.
-    values = [*categorical.categories.tolist(), None]
+    name = frame.columns[position]
+    cells = (frame[name] if frame.columns.is_unique else frame.iloc[:, position]).array
+    places, found = (cells.codes, cells.categories) if cells.dtype.name == "category" else cells.factorize()
+    # pandas gives missing cells the place -1, which picks the None at the end.
+    values = [*found.tolist(), None]
     matcher = card.matcher.answers[question]
     matched = np.array(
         [
@@ -118,11 +130,11 @@ def _match_column(card: Card, question: int, column: pd.Series) -> tuple[list[An
         dtype=np.int16,
     )
     # A Stata or SPSS file shows labels where the card's own survey may have had only their codes.
-    codes = column.attrs.get("codes", {}).get(column.name, {})
+    codes = frame.attrs.get("codes", {}).get(name, {})
     if codes and card.provenance.method not in ("imported", "typed"):
         for place in np.flatnonzero(matched == UNKNOWN).tolist():
             matched[place] = matcher.match_code(codes.get(values[place]))
-    return values, categorical.codes, matched
+    return values, places, matched
 
 
 def line_scores(line: Line, choices: np.ndarray) -> np.ndarray:
@@ -154,8 +166,8 @@ def with_scores(card: Card, frame: pd.DataFrame) -> pd.DataFrame:
         scores |= {f"score_{name}": values for name, values in result.scores.items()}
     added: dict[str, Any] = {name: pd.arrays.IntegerArray(own, own < 0) for name, own in scores.items()}
     added |= {f"likelihood_{name}": values for name, values in result.likelihoods.items()}
-    added["problem"] = result.problems
-    names = list(frame.columns)
+    added["problem"] = pd.array(result.problems, dtype="str")
+    names = frame.columns.tolist()
     if renamed := {name: distinct(f"input_{name}", names) for name in added if name in names}:
         frame = frame.rename(columns=renamed)
     return pd.concat([frame, pd.DataFrame(added, index=frame.index, copy=False)], axis=1)
