@@ -94,7 +94,6 @@ class RowsOptions(Options):
 
 
 class GoalOptions(Options):
-    line = line_field()
     benefits = NumbersField(
         4,
         required=False,
@@ -111,6 +110,10 @@ class GoalOptions(Options):
         max_value=1,
         help_text="The least share of poor households among those targeted, as a fraction.",
     )
+
+
+class AdviceOptions(GoalOptions):
+    line = line_field()
     population = NumberField(
         required=False,
         min_value=1,
@@ -119,11 +122,11 @@ class GoalOptions(Options):
     )
 
 
-class FileCutoffOptions(GoalOptions, RowsOptions):
+class FileCutoffOptions(AdviceOptions, RowsOptions):
     weight = ColumnField(required=False, help_text="The column of sampling weights.")
 
 
-class CutoffOptions(GoalOptions):
+class CutoffOptions(AdviceOptions):
     counts = CommaListField(
         child=NumberField(min_value=0, max_value=LARGEST_COUNT),
         min_length=SCORES,

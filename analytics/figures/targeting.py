@@ -70,7 +70,7 @@ def targeting(
         return None
 
     by_score = np.bincount(scores, weights, minlength=line.lookup.unscored)
-    table = CutoffTable.of_scores(np.arange(len(by_score)), line.lookup.likelihoods, by_score)
+    table = CutoffTable.of_counts(by_score.tolist(), line.lookup.likelihoods.tolist())
     fixed = goal.cutoff
     if not goal.as_json() and version.cutoff and version.cutoff.line == line.lines[0].name:
         fixed = version.cutoff.score

@@ -10,14 +10,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import accumulate, takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from core.errors import InputError
 from scorecard.methods.card import Line
 from scorecard.methods.fields import SCORES
-
-if TYPE_CHECKING:
-    import numpy as np
 
 NOBODY = -1
 # The benefits that count every household classed rightly.
@@ -110,25 +107,16 @@ class CutoffTable:
         return cls.of(line.poor_scores, line.non_poor_scores, households)
 
     @classmethod
-    def of_scores(
-        cls,
-        scores: np.ndarray,
-        likelihoods: np.ndarray,
-        weights: np.ndarray | None = None,
-        households: float | None = None,
+    def of_counts(
+        cls, counts: Sequence[float], likelihoods: Sequence[float], households: float | None = None
     ) -> CutoffTable:
-        """For a programme's own households, each counted as poor by its likelihood. Unscored ones drop out.
+        """From a programme's own households at each score, each counted as poor by its likelihood.
 
-        Unless told otherwise, the shares stand for the sum of the weights.
+        Unless told otherwise, the shares stand for the sum of the counts.
         """
-        import numpy as np
-
-        scored = scores >= 0
-        weight = np.ones(scored.sum()) if weights is None else weights[scored]
-        score, likelihood = scores[scored].astype(np.intp), likelihoods[scored]
-        poor = np.bincount(score, weight * likelihood, minlength=SCORES)
-        non_poor = np.bincount(score, weight * (1 - likelihood), minlength=SCORES)
-        return cls.of(poor.tolist(), non_poor.tolist(), households or float(weight.sum()))
+        poor = [count * likelihood for count, likelihood in zip(counts, likelihoods, strict=True)]
+        non_poor = [count - own for count, own in zip(counts, poor, strict=True)]
+        return cls.of(poor, non_poor, households or sum(counts))
 
     def by_benefit(self, benefits: Sequence[float]) -> Cutoff:
         if len(benefits) != 4 or not all(abs(value) < 1e15 for value in benefits):
@@ -178,8 +166,7 @@ def choose_by_likelihood(line: Line, benefits: Sequence[float] | None, poor_shar
     if poor_share is not None:
         sure = takewhile(lambda likelihood: likelihood >= poor_share - _ROUNDING, line.likelihoods)
         return len(list(sure)) - 1
-    everywhere = CutoffTable.of(line.likelihoods, [1 - likelihood for likelihood in line.likelihoods])
-    return everywhere.choose(benefits).cutoff
+    return CutoffTable.of_counts([1] * SCORES, line.likelihoods).choose(benefits).cutoff
 
 
 def _require_one_goal(*goals: object) -> None:

@@ -84,9 +84,7 @@ def advise(
     elif poor_share is not None:
         goal = f"a list that is at least {100 * poor_share:g}% poor"
     if counts is not None:
-        poor = [count * likelihood for count, likelihood in zip(counts, line.likelihoods, strict=True)]
-        others = [count - own for count, own in zip(counts, poor, strict=True)]
-        table = CutoffTable.of(poor, others, population or sum(counts))
+        table = CutoffTable.of_counts(counts, line.likelihoods, population)
     elif line.poor_scores is None and budget is None:
         return Advice(line, choose_by_likelihood(line, benefits, poor_share), goal, None, benefits)
     else:

@@ -15,7 +15,7 @@ rng = np.random.default_rng(3)
 SCORES = rng.integers(5, 96, 400)
 POOR = (rng.random(400) < np.array(LINE.likelihoods)[SCORES]).astype(float)
 WEIGHTS = rng.uniform(1, 5, 400)
-TABLE = CutoffTable.of_scores(SCORES, POOR, WEIGHTS)
+TABLE = CutoffTable.of(*(np.bincount(SCORES, WEIGHTS * own, 101) for own in (POOR, 1 - POOR)))
 
 
 def cells(cutoff):
@@ -42,7 +42,8 @@ def test_no_cutoff_beats_the_one_chosen_by_benefit(benefits):
 
 
 def test_a_budget_is_never_exceeded_and_a_tie_is_never_split():
-    table = CutoffTable.of_scores(np.array([10, 20, 20, 30, -1]), np.array([0.9, 0.7, 0.7, 0.2, np.nan]))
+    likelihoods = np.interp(range(101), [10, 20, 30], [0.9, 0.7, 0.2])
+    table = CutoffTable.of_counts(np.bincount([10, 20, 20, 30], minlength=101), likelihoods)
     assert [table.by_budget(budget).cutoff for budget in (0, 1, 2, 3, 99)] == [NOBODY, 10, 10, 20, 30]
     assert [table.by_poor_share(share).cutoff for share in (0.95, 0.9, 0.75, 0)] == [NOBODY, 10, 20, 30]
     assert table.rows[20].poor_missed == pytest.approx(0.2 / 4)
