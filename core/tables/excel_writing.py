@@ -1,10 +1,12 @@
 """Writing Excel files, a row at a time so that memory stays flat."""
 
-from collections.abc import Callable, Iterable
+import io
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, Any
 
 import pandas as pd
 import xlsxwriter
+from xlsxwriter.exceptions import DuplicateWorksheetName, InvalidWorksheetName
 from xlsxwriter.worksheet import Worksheet
 
 from core.errors import InputError
@@ -12,20 +14,17 @@ from core.tables.spelling import typed_cells
 
 ROWS = 1_048_576
 CELL_LENGTH = 32_767
+TITLE_LENGTH = 31
+OPTIONS = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "remove_timezone": True}
 
 
 def write_excel(file: IO[bytes], blocks: Iterable[pd.DataFrame]) -> None:
-    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "remove_timezone": True}
-    with xlsxwriter.Workbook(file, options) as book:
+    with xlsxwriter.Workbook(file, OPTIONS) as book:
         sheet = book.add_worksheet()
         written = 0
         for block in blocks:
             if not written:
-                bold = book.add_format({"bold": True})
-                for place, name in enumerate(map(str, block.columns)):
-                    sheet.set_column(place, place, min(max(len(name) + 2, 12), 40))
-                    sheet.write_string(0, place, _as_text(name), bold)
-                sheet.freeze_panes(1, 0)
+                _write_header(book, sheet, map(str, block.columns))
                 written = 1
             if written + len(block) > ROWS:
                 raise InputError(f"An Excel sheet holds {ROWS - 1:,} rows. Choose CSV or Stata instead.")
@@ -35,6 +34,31 @@ def write_excel(file: IO[bytes], blocks: Iterable[pd.DataFrame]) -> None:
                     if value is not None:
                         columns[place][0](number, place, value)
             written += len(block)
+
+
+def sheets_bytes(sheets: Mapping[str, Sequence[Sequence[str]]]) -> bytes:
+    """A workbook whose cells are all text, from rows by sheet as `read_sheets` gives them."""
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, OPTIONS) as book:
+        for title, rows in sheets.items():
+            try:
+                sheet = book.add_worksheet(title[:TITLE_LENGTH])
+            except (InvalidWorksheetName, DuplicateWorksheetName):  # Other formats allow more in a title.
+                sheet = book.add_worksheet()
+            _write_header(book, sheet, rows[0] if rows else ())
+            for number, row in enumerate(rows[1:], start=1):
+                for place, text in enumerate(row):
+                    if text:
+                        sheet.write_string(number, place, _as_text(text))
+    return file.getvalue()
+
+
+def _write_header(book: xlsxwriter.Workbook, sheet: Worksheet, names: Iterable[str]) -> None:
+    bold = book.add_format({"bold": True})
+    for place, name in enumerate(names):
+        sheet.set_column(place, place, min(max(len(name) + 2, 12), 40))
+        sheet.write_string(0, place, _as_text(name), bold)
+    sheet.freeze_panes(1, 0)
 
 
 def _column(cells: pd.Series, sheet: Worksheet) -> tuple[Callable[..., Any], list[Any]]:

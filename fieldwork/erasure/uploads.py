@@ -1,11 +1,9 @@
 """Take erased households' rows out of every table that the organisation has stored."""
 
-import io
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-import xlsxwriter
 from django.db import transaction
 
 from core import registry
@@ -13,6 +11,7 @@ from core.errors import InputError
 from core.models import Job, Upload
 from core.progress import Progress
 from core.tables import distinct, read_sheets, read_table, table_bytes
+from core.tables.excel_writing import sheets_bytes
 from core.tables.sources import open_source
 from core.uploads import replace_content
 from fieldwork.erasure.tombstones import codes_in_use, erased_codes, erased_ids, erased_uuids
@@ -74,8 +73,9 @@ def _without_erased(programme: Programme, upload: Upload) -> tuple[str, bytes] |
         # A file that is refused as a table, as for a second header, still holds its rows.
         sheets = sheets or _sheets(content, upload.name, "text")
     rest = {title: grid[~_theirs(programme, grid, is_survey)] for title, grid in sheets.items()}
-    same = all(len(rest[title]) == len(grid) for title, grid in sheets.items())
-    return None if same else (".xlsx", _workbook(rest))
+    if all(len(rest[title]) == len(grid) for title, grid in sheets.items()):
+        return None
+    return ".xlsx", sheets_bytes({title: grid.to_numpy().tolist() for title, grid in rest.items()})
 
 
 def _sheets(content: bytes, name: str, format: str) -> dict[str, pd.DataFrame]:
@@ -84,16 +84,6 @@ def _sheets(content: bytes, name: str, format: str) -> dict[str, pd.DataFrame]:
             grids = read_sheets(content, "Table")
             return {title: pd.DataFrame(grid).rename(columns=str) for title, grid in grids.items() if grid}
     return {}
-
-
-def _workbook(sheets: dict[str, pd.DataFrame]) -> bytes:
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"strings_to_formulas": False, "strings_to_urls": False}) as book:
-        for title, grid in sheets.items():
-            sheet = book.add_worksheet(title[:31])
-            for row, cells in enumerate(grid.to_numpy().tolist()):
-                sheet.write_row(row, 0, cells)
-    return file.getvalue()
 
 
 def _theirs(programme: Programme, frame: pd.DataFrame, is_survey: bool) -> np.ndarray:

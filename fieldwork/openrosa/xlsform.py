@@ -1,7 +1,6 @@
 """A programme as an XLSForm. The XForm that we serve is made from the same sheets."""
 
 import hashlib
-import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
@@ -167,20 +166,13 @@ def _columns(rows: list[Row]) -> list[str]:
 
 
 def workbook(definition: Definition, sites: Sites) -> bytes:
-    import xlsxwriter
+    from core.tables.excel_writing import sheets_bytes
 
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        bold = book.add_format({"bold": True})
-        for name, rows in sheets_of(definition, sites).items():
-            sheet, columns = book.add_worksheet(name), _columns(rows)
-            sheet.write_row(0, 0, columns, bold)
-            sheet.set_column(0, len(columns) - 1, 28)
-            sheet.freeze_panes(1, 0)
-            for number, row in enumerate(rows, start=1):
-                for column, cell in row.items():
-                    sheet.write_string(number, columns.index(column), cell)
-    return content.getvalue()
+    grids = {}
+    for name, rows in sheets_of(definition, sites).items():
+        columns = _columns(rows)
+        grids[name] = [columns, *([row.get(column, "") for column in columns] for row in rows)]
+    return sheets_bytes(grids)
 
 
 def download(programme: Programme, user: User) -> HttpResponse:

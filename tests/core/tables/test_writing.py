@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from core.errors import InputError
-from core.tables import read_table, table_bytes, write_table
+from core.tables import read_sheets, read_table, table_bytes, write_table
+from core.tables.excel_writing import sheets_bytes
 
 HOSTILE = ["=1+1", "@SUM(A1)", "+254 700", "-x", "'=1", 'a,"b"', "<r>é</r>", "x;=2", "two\nlines", "{=1}"]
 
@@ -56,3 +57,11 @@ def test_a_failure_keeps_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
     with pytest.raises(InputError, match="cannot be written"):
         write_table(blocks(), tmp_path / "absent" / "out.csv")
+
+
+def test_sheets_of_text_stay_text_whatever_their_titles():
+    grid = [["=name", "code"], *([text, "007"] for text in HOSTILE if "<r>" not in text), ["", "1.50"]]
+    long = "A title that is too long for Excel"
+    sheets = read_sheets(sheets_bytes(dict.fromkeys(["Data", "2026/27", f"{long} 1", f"{long} 2"], grid)))
+    assert list(sheets.values()) == [grid] * 4
+    assert list(sheets)[::2] == ["Data", long[:31]]
