@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from core.tables.lookup import MISSING_MARKS, cell_error, find_column
+from core.tables.lookup import cell_error, find_column
+from core.tables.missing import MISSING_MARKS
 from core.tables.spelling import column_texts
 from core.text import unaccented
 

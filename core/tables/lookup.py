@@ -1,17 +1,11 @@
 """Finding a column, and naming a cell in a message."""
 
-from string import ascii_lowercase
-
 import numpy as np
 import pandas as pd
 
 from core.errors import InputError
 from core.tables.spelling import cell_text
 from core.text import fold, quoted, suggest
-
-# How statistical packages, spreadsheets and people mark a number or date that is not there.
-MARKS = r",.,..,-,--,na,n/a,n.a.,#n/a,<na>,nan,nat,null,#null!,\n,missing"
-MISSING_MARKS = frozenset(MARKS.split(",") + [f".{letter}" for letter in ascii_lowercase])
 
 
 def table_name(frame: pd.DataFrame) -> str:

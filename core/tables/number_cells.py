@@ -1,7 +1,6 @@
 """Reading a column as numbers. The decimal mark is decided once for the column, from what its cells prove."""
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,19 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.errors import InputError
-from core.tables.lookup import MISSING_MARKS, cell_error, find_column
-from core.tables.spelling import cell_text, column_texts, value_texts
-from core.text import unaccented
+from core.tables.lookup import cell_error, find_column
+from core.tables.missing import MISSING_MARKS, means_no_answer
+from core.tables.spelling import column_texts, value_texts
 
 CURRENCY = r"(?:\p{Sc}|US\$|R\$|USD|EUR|GBP)"
-NO_ANSWER = re.compile(
-    r"missing|refus(?!\w* (the|an?|l[ae]|el) )|(n'?t|not) know|unknown|not (applicable|stated)"
-    r"|no (answer|response|aplica|especificado|responde)"
-    r"|(no|nao) sabe|sait pas|manquant|ignorado|sin dato|^(dk|nsp|ns/n[rc]|n/a)$"
-)
-MISSING_CODE = re.compile(r"-?(9+[6-9]|88+|77+)|-[789]")
-AN_AMOUNT = re.compile(r"\d|\b(more|over|older|above|top|plus|mas|mais)\b")
-FEW_LABELS = 20  # In a longer list, as of districts, 77 is a code like any other.
 FRACTION = r"^-?\d+\.\d+(e[-+]?\d+)?$"
 OTHER_DIGIT = re.compile(r"[^\D0-9]")  # Arabic, Bengali and so on
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -59,16 +50,6 @@ def parse_numbers(frame: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndar
     """The numbers, and which rows hold something else. A value label stands for its code."""
     column = find_column(frame, column)
     return _parse(frame, frame[column], frame.attrs.get("codes", {}).get(column, {}))
-
-
-def means_no_answer(label: str, codes: Mapping[str, float]) -> bool:
-    """Whether a value label says so, or has a code such as 99 or -888 and is not "99 or more"."""
-    code = codes[label]
-    if code in (0, 1) and {0, 1} <= set(codes.values()):
-        return False  # "Knows" and "Does not know" are the two answers.
-    words = unaccented(label)
-    has_such_a_code = MISSING_CODE.fullmatch(cell_text(code)) and len(codes) <= FEW_LABELS
-    return bool((has_such_a_code and not AN_AMOUNT.search(words)) or NO_ANSWER.search(words))
 
 
 def _parse(frame: pd.DataFrame, cells: pd.Series, labels: dict[str, float]) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.errors import InputError
-from core.tables.lookup import MISSING_MARKS, table_name
+from core.tables.lookup import table_name
+from core.tables.missing import MISSING_MARKS
 from core.tables.number_cells import try_numbers
 from core.tables.spelling import column_texts
 from core.text import fold, quoted, unaccented

@@ -6,15 +6,8 @@ import pandas as pd
 from core import tables
 from core.errors import InputError
 from core.limits import LARGEST_NUMBER
-from core.tables.lookup import MISSING_MARKS
+from core.tables.missing import MISSING_MARKS, missing_codes
 from core.wording import listed
-
-MISSING_CODES = [
-    sign * code
-    for digits in range(2, 10)
-    for code in (*range(10**digits - 4, 10**digits), int("8" * digits), int("7" * digits))
-    for sign in (1, -1)
-]
 
 
 class Rows:
@@ -45,16 +38,7 @@ class Rows:
     def measures(self, column: str) -> np.ndarray:
         """Numbers, among which a repeated -99 or 999 that lies far from all the others is a gap."""
         values = self.numbers(column)
-        if np.nanmin(values) not in MISSING_CODES and np.nanmax(values) not in MISSING_CODES:
-            return values
-        suspect = np.isin(values, MISSING_CODES)
-        others = values[~suspect & ~np.isnan(values)]
-        if not others.size or not (reach := 3 * np.ptp(others)):
-            return values
-        lowest = 0 if others.min() >= 0 else others.min() - reach
-        gaps = suspect & ((values < lowest) | (values > others.max() + reach))
-        if np.count_nonzero(gaps) < 2:
-            return values
+        gaps = missing_codes(values, outcome=True)
         for code in np.unique(values[gaps]):
             self.leave_out(values == code, f"the missing-value code {code:.0f} in {column}")
         return np.where(gaps, np.nan, values)

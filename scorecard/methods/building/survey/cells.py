@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from core.tables.lookup import MISSING_MARKS
+from core.tables.missing import MISSING_MARKS
 from scorecard.methods.fields import tidy
 from scorecard.methods.matching import BLANK_KEYS, answer_key
 
@@ -15,7 +15,6 @@ from scorecard.methods.matching import BLANK_KEYS, answer_key
 MANY = 1000
 MOST_WORDS_AMONG_NUMBERS = 4
 _OPEN_ENDED = re.compile(r"(\d{1,4}) ?(\+|plus|or more|and more|and over|o m[aá]s|ou plus|ou mais|et plus)")
-_MISSING_CODE = re.compile(r"-[1-9]|-?(9+[6-9]|88+|77+|66+)")
 
 
 @dataclass(frozen=True)
@@ -72,20 +71,3 @@ def number_in_words(text: str) -> float:
         return 0.0
     match = _OPEN_ENDED.fullmatch(key)
     return float(match[1]) if match else np.nan
-
-
-def missing_codes(numbers: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Which numbers are codes such as 99 or -9. They lie far beyond the real values, or pile up past them."""
-    suspect = np.zeros(len(numbers), bool)
-    whole = np.flatnonzero(numbers == np.round(numbers))
-    distinct = np.unique(numbers[whole])
-    ends = [*distinct[:4], *distinct[-4:]]
-    suspect[whole] = np.isin(numbers[whole], [end for end in ends if _MISSING_CODE.fullmatch(f"{end:.0f}")])
-    real = np.unique(numbers[~suspect & np.isfinite(numbers)])
-    if len(real) < 2:
-        return np.zeros(len(numbers), bool)
-    if set(real[:2]) <= {0, 1, 2} and len(real) > 2 and set(real[2:]) <= {8, 9}:
-        return suspect | (numbers >= 8)
-    below = (numbers < 0) & (real[0] >= 0 or numbers < 10 * real[0])
-    piled_up = (numbers > real[-1] + 5) & (counts >= 10)
-    return suspect & (below | piled_up | (numbers > 1.5 * real[-1]))

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from core.tables.missing import missing_answers
 from scorecard.methods.building.measures import totals_by_status
 from scorecard.methods.building.selection.grouping import SMALLEST_SHARE, monotone
 from scorecard.methods.building.survey import names
-from scorecard.methods.building.survey.cells import Cells, missing_codes
+from scorecard.methods.building.survey.cells import Cells
 from scorecard.methods.building.survey.columns import Column
 from scorecard.methods.building.survey.names import is_called, mentions
 from scorecard.methods.building.survey.screening import MOST_CATEGORIES
@@ -39,7 +40,7 @@ def _falls_away_from_zero(column: Column, counts: np.ndarray) -> bool:
 
 def _has_valley(cells: Cells) -> bool:
     """A count from 1 has one hump. Codes leave gaps (11, 12, 21), or have a rare one between common ones."""
-    real = np.isfinite(cells.numbers) & ~missing_codes(cells.numbers, cells.counts)
+    real = np.isfinite(cells.numbers) & ~missing_answers(cells.numbers, cells.counts)
     values, counts = cells.numbers[real], cells.counts[real]
     common = values[counts >= SMALLEST_SHARE * counts.sum()]
     # People round minutes and amounts to fives.

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from scorecard.methods.building.survey.cells import Cells, missing_codes, number_in_words, spelling
+from core.tables.missing import missing_answers
+from scorecard.methods.building.survey.cells import Cells, number_in_words, spelling
 from scorecard.methods.building.survey.columns import Level
 from scorecard.methods.matching import answer_key
 
@@ -42,7 +43,7 @@ def number_levels(cells: Cells, value_codes: Mapping[str, float]) -> tuple[list[
         # A labelled code at the edge of the numbers is one of them ("5 and up"). Further off, it is a gap.
         near = [code for code in _codes([word], value_codes) if lowest <= code <= highest]
         numbers[place] = near[0] if near else number_in_words(word)
-    numbers[missing_codes(numbers, cells.counts)] = np.nan
+    numbers[missing_answers(numbers, cells.counts)] = np.nan
     real = np.isfinite(numbers)
     whole = bool(np.all(numbers[real] == np.round(numbers[real])))
     starts = _starts(numbers[real], cells.counts[real], whole)

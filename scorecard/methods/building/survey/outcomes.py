@@ -11,10 +11,10 @@ import pandas as pd
 from core.errors import InputError
 from core.tables import find_column, flags, groups, has_column, numbers
 from core.tables.lookup import cell_error
+from core.tables.missing import missing_codes
 from core.text import fold, quoted
 from core.wording import counted
 from scorecard.methods.building.options import SurveyOptions
-from scorecard.methods.building.survey.cells import missing_codes
 from scorecard.methods.fields import tidy
 from scorecard.methods.matching import answer_key
 
@@ -88,8 +88,7 @@ def read_outcomes(frame: pd.DataFrame, options: SurveyOptions) -> Outcomes:
 
     def read_amounts(column: str, is_line: bool = False) -> np.ndarray:
         values = read(column)
-        # A pile just past the other values may be a ceiling, as in "9999 or more", so piles do not count.
-        codes = missing_codes(values, np.zeros(len(values)))
+        codes = missing_codes(values)
         if is_line and codes.any():
             # Lines are few, so a city's 99 can stand well above the others.
             codes &= (values < 0) | (values > 5 * values[~codes & ~np.isnan(values)].max())
