@@ -27,7 +27,8 @@ def read_extras(definition: Definition, sent: dict[str, Any]) -> tuple[dict[str,
             try:
                 answers[question.name] = read_extra(question, value)
             except InputError as error:
-                faults.append(f"{question.name} {error}, not “{str(value)[:100]}”.")
+                asked = f"“{question.text}” ({question.name})"
+                faults.append(f"The answer to {asked} {error}, not “{str(value)[:100]}”.")
     return answers, " ".join(faults)
 
 

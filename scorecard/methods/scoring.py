@@ -80,13 +80,15 @@ def decode(code: str) -> list[int]:
 
 
 def describe_problem(question: Question, choice: int, value: Any) -> str:
+    """People read the question's wording. Scripts find its name in the brackets after that."""
+    asked = f"“{question.text}” ({question.name})"
     if choice == CONFLICT:
-        return f"Two different answers were given to {question.name}."
+        return f"Two different answers were given to {asked}."
     if choice == UNKNOWN:
-        return f"{_quoted(value)} is not an answer to {question.name}."
+        return f"{_quoted(value)} is not an answer to {asked}."
     if choice == AMBIGUOUS:
-        return f"{_quoted(value)} fits more than one answer to {question.name}."
-    return f"No answer to {question.name}."
+        return f"{_quoted(value)} fits more than one answer to {asked}."
+    return f"No answer to {asked}."
 
 
 def _quoted(value: Any) -> str:

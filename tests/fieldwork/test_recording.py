@@ -78,7 +78,7 @@ def test_an_id_is_unique_within_the_organisation_only(team, outsiders):
 def test_missing_is_never_zero(team, answers):
     interview = stored(team.agent, answers=answers)
     assert interview.score is None
-    assert "roof_type" in interview.problem
+    assert "“What is the roof made of?” (roof_type)" in interview.problem
 
 
 FAULTS = {
@@ -208,7 +208,8 @@ def test_extra_answers_are_typed_and_a_device_loses_no_interview_over_one(team, 
         "added",
     ]
     interview = Interview.objects.get(client_id="a")
-    assert (interview.extra, interview.note) == ({"crop": "Rice"}, "meals must be at most 6, not “9”.")
+    assert interview.extra == {"crop": "Rice"}
+    assert interview.note == "The answer to “Meals?” (meals) must be at most 6, not “9”."
 
 
 def test_the_server_scores_and_only_old_records_may_bring_a_score(team):

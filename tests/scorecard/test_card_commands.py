@@ -32,7 +32,7 @@ def test_score_writes_every_row_in_order(folder):
     header, *rows = csv.reader((folder / "scored.csv").read_text().splitlines())
     assert header[4:] == ["score", "likelihood_national", "likelihood_extreme", "problem"]
     assert rows[0] == ["007", "thatch", "One", "3", "25", "0.8", "0.4", ""]
-    assert rows[2][4:] == ["", "", "", "The value 'Tiles' is not an answer to roof."]
+    assert rows[2][4:] == ["", "", "", "The value 'Tiles' is not an answer to “Roof” (roof)."]
     assert not rows[3][0].startswith("=")
 
 

@@ -91,8 +91,9 @@ def test_an_unknown_answer_is_named_and_never_zero(value):
 def test_an_empty_value_needs_an_answer_for_blanks_and_an_absent_one_never_matches():
     assert score_answers(CARD, GOOD | {"school": " "}).score == 68
     assert score_answers(CARD, GOOD | {"school": None}).score == 68
-    assert score_answers(CARD, GOOD | {"roof_type": ""}).problem == "No answer to roof_type."
-    assert score_answers(CARD, {"hh_size": 4, "roof": "C"}).problem == "No answer to school."
+    empty, absent = GOOD | {"roof_type": ""}, {"hh_size": 4, "roof": "C"}
+    assert score_answers(CARD, empty).problem == "No answer to “What is the roof made of?” (roof_type)."
+    assert score_answers(CARD, absent).problem == "No answer to “Do all children go to school?” (school)."
 
 
 def test_a_loose_name_counts_only_where_nothing_else_names_the_question():
@@ -147,7 +148,10 @@ def test_typed_tables_and_grouped_headers_score():
     frame = pd.DataFrame({"home/hh_size": [4.0, np.nan], "home/roof": [3, 3], "school": [True, None]})
     scored = with_scores(CARD, frame)
     assert scored["score"].tolist() == [73, pd.NA]
-    assert scored["problem"].tolist() == ["", "No answer to hh_size."]
+    assert scored["problem"].tolist() == [
+        "",
+        "No answer to “How many members does the household have?” (hh_size).",
+    ]
 
 
 def test_a_table_without_a_question_is_refused():
@@ -160,7 +164,7 @@ def test_rows_are_still_written_where_a_question_has_no_column():
     assert scored["score"].isna().all()
     assert scored["problem"].tolist() == [
         "No column for school.",
-        "The value 'Moon' is not an answer to roof_type. No column for school.",
+        "The value 'Moon' is not an answer to “What is the roof made of?” (roof_type). No column for school.",
     ]
 
 
