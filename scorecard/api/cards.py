@@ -85,6 +85,7 @@ class CardDetail(CardEndpoint):
     serializer_class = CardSerializer
 
     def get(self, request: Request, pk: int) -> Response:
+        """One version, with its card file."""
         return Response(CardSerializer(self.card(pk)).data)
 
     def delete(self, request: Request, pk: int) -> Response:

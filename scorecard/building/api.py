@@ -74,6 +74,7 @@ class DraftList(BuildingEndpoint):
 
     @extend_schema(responses=DraftSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """The organisation's drafts, without their figures."""
         return self.paged(Draft.objects.visible_to(self.member).defer("history"), DraftSerializer)
 
     @extend_schema(request=UploadedBuildOptions, responses=STARTED)
@@ -89,10 +90,11 @@ class DraftDetail(BuildingEndpoint):
     serializer_class = DraftFiguresSerializer
 
     def get(self, request: Request, pk: int) -> Response:
+        """The plan, with its points, each candidate's gain, and what is set aside."""
         return Response(DraftFiguresSerializer(self.draft(pk)).data)
 
     def delete(self, request: Request, pk: int) -> Response:
-        """Cards published from the draft stay."""
+        """Delete a draft. Cards published from it stay."""
         actions.delete_draft(self.member, self.draft(pk))
         return Response(status=204)
 
@@ -102,6 +104,7 @@ class DraftSteps(BuildingEndpoint):
 
     @extend_schema(request=StepOptions, responses=DraftSerializer)
     def post(self, request: Request, pk: int) -> Response:
+        """Take one step in the workbench, or undo the last."""
         draft = self.draft(pk)
         actions.take_step(self.member, draft, **self.valid(StepOptions))
         return Response(DraftSerializer(draft).data)
