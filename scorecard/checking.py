@@ -33,8 +33,9 @@ def run_check(job: Job, progress: Progress) -> dict[str, Any]:
     accuracy = check_card(card.definition, frame, columns)
     named = next(iter(columns.lines), None) if len(card.definition.lines) > 1 else None
     check = record_check(job, card, survey, card.definition.line(named).name, accuracy)
+    result = {"check": check.pk, "notes": frame.attrs["notes"]}
     if not job.options["recalibrate"]:
-        return {"check": check.pk, "url": check.get_absolute_url()}
+        return result | {"url": check.get_absolute_url()}
     renewed = recalibrate(card.definition, frame, columns, survey.sha256, stage(progress, 0.5, 0.95))
     version = publish_card(job.started_by, card.organisation, renewed)
-    return {"check": check.pk, "card": version.pk, "url": version.get_absolute_url()}
+    return result | {"card": version.pk, "url": version.get_absolute_url()}

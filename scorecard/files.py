@@ -1,6 +1,7 @@
 """The files that pages and the API both take and send."""
 
 import io
+import json
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,8 @@ from scorecard.models import Card
 
 if TYPE_CHECKING:
     import pandas as pd
+
+NOTES_HEADER = "Fieldscore-Notes"
 
 
 def _attachment(content: bytes, stem: str, ending: str) -> FileResponse:
@@ -55,11 +58,14 @@ def read_answers(card: Card, file: UploadedFile) -> "pd.DataFrame":
 
 
 def scored_file(card: Card, file: UploadedFile) -> FileResponse:
-    """An Excel file comes back as one, and any other table as CSV."""
+    """An Excel file comes back as one, and any other table as CSV. A header says what was left out."""
     from core.tables import table_bytes
     from scorecard.methods.table_scoring import with_scores
 
-    scored = with_scores(card.definition, read_answers(card, file))
+    answers = read_answers(card, file)
     name = PurePath(file.name or "answers")
     ending = ".xlsx" if name.suffix.lower() in (".xlsx", ".xls") else ".csv"
-    return _attachment(table_bytes(scored, f"scored{ending}"), f"{name.stem} scored", ending)
+    content = table_bytes(with_scores(card.definition, answers), f"scored{ending}")
+    reply = _attachment(content, f"{name.stem} scored", ending)
+    reply[NOTES_HEADER] = json.dumps(answers.attrs["notes"])
+    return reply

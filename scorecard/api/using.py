@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.generics import get_object_or_404
 from rest_framework.parsers import MultiPartParser
@@ -69,7 +69,18 @@ class ScoreFile(CardEndpoint):
     needs = {"POST": Can.SEE_CARDS}
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=AnswersFileSerializer, responses={(200, "text/csv"): OpenApiTypes.BINARY})
+    @extend_schema(
+        request=AnswersFileSerializer,
+        responses={(200, "text/csv"): OpenApiTypes.BINARY},
+        parameters=[
+            OpenApiParameter(
+                files.NOTES_HEADER,
+                location=OpenApiParameter.HEADER,
+                response=[200],
+                description="A JSON list of sentences that name the rows and sheets left out.",
+            )
+        ],
+    )
     def post(self, request: Request, pk: int) -> FileResponse:
         """Send a table of answers back with its scores, and store nothing."""
         return files.scored_file(self.card(pk), self.valid(AnswersFileSerializer)["file"])
@@ -110,6 +121,7 @@ class Checks(CardEndpoint):
 
     @extend_schema(responses=CardCheckSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
+        """The card's checks against other surveys."""
         return self.paged(self.card(pk).checks.all(), CardCheckSerializer)
 
     @extend_schema(request=StartCheckSerializer, responses={202: JobSerializer})

@@ -105,4 +105,5 @@ def check_columns(request: MemberRequest, pk: int, upload_pk: int) -> HttpRespon
     found = question_columns(card.definition, list(columns))
     absent = [question for question, own in zip(card.definition.questions, found, strict=True) if not own]
     context = {"form": form, "survey": survey, "rows": rows_in(frame), "absent": absent}
+    context["notes"] = frame.attrs["notes"]
     return render(request, "scorecard/check_columns.html", card_context(request, card, "check") | context)

@@ -2,6 +2,7 @@
 
 from urllib.parse import urlencode
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -26,6 +27,8 @@ def cutoffs(request: MemberRequest, pk: int) -> HttpResponse:
         with errors_on(upload):
             frame = read_answers(card, upload.cleaned_data["file"])
             counts, unscored = count_scores(card.definition, line, frame)
+            for note in frame.attrs["notes"]:
+                messages.warning(request, note)
             # The counts travel in the address, so that no answers are kept and the result can be shared.
             query = {"line": line.name, "unscored": unscored, "counts": "_".join(f"{n:.0f}" for n in counts)}
             return redirect(f"{request.path}?{urlencode(query)}")

@@ -8,7 +8,7 @@ def file(name, text):
     return {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
 
 
-def test_a_manager_imports_a_card_prints_it_and_chooses_a_cutoff(server, page):
+def test_a_manager_imports_a_card_prints_it_scores_a_file_and_chooses_a_cutoff(server, page):
     sign_in(page, server, server.add_user("manager1", "manager")["username"])
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Cards").click()
     page.get_by_role("link", name="Import a card").click()
@@ -24,6 +24,18 @@ def test_a_manager_imports_a_card_prints_it_and_chooses_a_cutoff(server, page):
     with page.expect_download() as download:
         page.get_by_role("link", name="Paper card").click()
     assert download.value.path().read_bytes().startswith(b"%PDF")
+
+    page.get_by_role("link", name="Score a file").click()
+    page.get_by_label("File of answers").set_input_files(file("a.csv", "wall,floor\nA,B\n"))
+    page.get_by_role("button", name="Score and download").click()
+    expect(page.get_by_text("a.csv has no column for")).to_be_visible()
+    page.get_by_label("File of answers").set_input_files(file("año 1.csv", "Round 1\n\nroof,children\nA,B\n"))
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Score and download").click()
+    assert download.value.suggested_filename == "año-1-scored.csv"
+    assert download.value.path().read_text().splitlines()[1] == "A,B,25,0.8,0.4,"
+    expect(page.get_by_text("Left out of año 1.csv: row 1 (above the header).")).to_be_visible()
+    expect(page.get_by_text("a.csv has no column for")).to_be_hidden()
 
     page.get_by_role("link", name="Cut-offs").click()
     page.get_by_label("File of answers").set_input_files(file("a.csv", "roof,children\nA,A\nA,B\nB,C\n"))

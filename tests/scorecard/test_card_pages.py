@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -111,6 +112,19 @@ def test_a_file_is_scored_and_not_kept(pages, api, card):
         scored = client.post(url, {"file": file("a.csv", ANSWERS)}, format="multipart").getvalue().decode()
         assert [row.split(",")[3] for row in scored.splitlines()] == ["score", "0", "30", "100", ""]
     assert not Upload.objects.exists()
+
+
+def test_rows_that_the_reader_leaves_out_are_named(pages, api, card):
+    titled, note = f"Our survey\n\n{ANSWERS}", "Left out of año.csv: row 1 (above the header)."
+    url = f"/api/v1/cards/{card.pk}/score-file/"
+    for content, notes in ((titled, [note]), (ANSWERS, [])):
+        reply = api.post(url, {"file": file("año.csv", content)}, format="multipart")
+        assert json.loads(reply["Fieldscore-Notes"]) == notes
+    for tab in ("cutoffs", "check"):
+        assert (
+            note
+            in pages.post(f"/cards/{card.pk}/{tab}/", {"file": file("año.csv", titled)}, follow=True).text
+        )
 
 
 def test_markup_and_odd_figures_do_not_break_a_page(team, pages):
