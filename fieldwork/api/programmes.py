@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.downloads import XLSX
+from core.downloads import XLSX, saved_as
 from core.errors import InputError
 from core.models import User
 from core.roles import Can
@@ -17,7 +17,8 @@ from fieldwork.actions.rounds import delete_round, save_round
 from fieldwork.api.base import READ, FieldworkEndpoint
 from fieldwork.definition import definition_of
 from fieldwork.models import CardVersion, ExtraQuestion, Programme, Round
-from fieldwork.openrosa.xlsform import download
+from fieldwork.openrosa.files import workbook
+from fieldwork.openrosa.xlsform import sites_for
 from scorecard.models import Card
 
 
@@ -189,4 +190,5 @@ class XLSForm(FieldworkEndpoint):
     @extend_schema(responses={(200, XLSX): bytes})
     def get(self, request: Request, slug: str) -> HttpResponse:
         """The programme's form, for an ODK or Kobo server of your own."""
-        return download(self.programme(slug), self.member)
+        content = workbook(definition_of(self.programme(slug)), sites_for(self.member))
+        return HttpResponse(content, content_type=XLSX, headers=saved_as(f"{slug}.xlsx"))

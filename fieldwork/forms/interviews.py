@@ -15,12 +15,11 @@ from core.text import fold
 from fieldwork.definition import Definition, Version
 from fieldwork.models import ExtraQuestion
 from fieldwork.models.interviews import FAILED_VISITS, Kind
-from fieldwork.recording.extras import DONT_KNOW, read_extra
+from fieldwork.recording.extras import DONT_KNOW, offered_choices, read_extra
 from scorecard.methods.scoring import decode, score_answers
 
 MOST_RADIOS = 8
 SAVED_OTHERWISE = "This form was already saved with other answers. A supervisor will see both."
-Type = ExtraQuestion.Type
 OUTCOMES = [
     (Kind.REGULAR, "They agreed to the interview"),
     (Kind.REFUSED, "They refused"),
@@ -47,9 +46,8 @@ def _choice(label: str, choices: list[tuple[str, str]], help_text: str = "") -> 
 
 
 def _extra_field(question: ExtraQuestion) -> forms.Field:
-    if question.type in (Type.CHOICE, Type.YES_NO):
-        choices = [(choice, choice) for choice in question.choices] or [("yes", "Yes"), ("no", "No")]
-        return _choice(question.text, choices + [(DONT_KNOW, "Don't know")] * question.allow_dont_know)
+    if choices := offered_choices(question):
+        return _choice(question.text, choices)
     hint = "Leave it empty if they do not know." if question.allow_dont_know else ""
     return forms.FloatField(label=question.text, help_text=hint, required=False)
 
@@ -197,7 +195,7 @@ class CorrectionForm(InterviewForm):
 
 
 def _as_shown(question: ExtraQuestion, answer: Any) -> Any:
-    if answer is None and question.type in (Type.CHOICE, Type.YES_NO):
+    if answer is None and offered_choices(question):
         return DONT_KNOW
     return ("yes" if answer else "no") if isinstance(answer, bool) else answer
 

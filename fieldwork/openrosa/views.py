@@ -20,8 +20,9 @@ from core.throttle import check_rate
 from core.tokens import authenticate
 from fieldwork.definition import definition_of
 from fieldwork.models import Programme, Source
+from fieldwork.openrosa.files import xform
 from fieldwork.openrosa.instances import read_instance
-from fieldwork.openrosa.xlsform import for_xml, sites_for, xform
+from fieldwork.openrosa.xlsform import for_xml, sites_for
 from fieldwork.recording import Outcome, Sender, record_interviews
 
 XML = "text/xml; charset=utf-8"

@@ -1,26 +1,22 @@
-"""A programme as an XLSForm. The XForm that we serve is made from the same sheets."""
+"""A programme as the sheets of an XLSForm."""
 
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from typing import NamedTuple
 
 import orjson
-from django.http import HttpResponse
 
 from core import limits
-from core.downloads import XLSX, saved_as
 from core.models import Site, User
-from fieldwork.definition import Definition, definition_of
-from fieldwork.models import ExtraQuestion, Programme
-from fieldwork.recording.extras import DONT_KNOW
+from fieldwork.definition import Definition, Version
+from fieldwork.models import ExtraQuestion
+from fieldwork.recording.extras import offered_choices
 from scorecard.methods.card import Card
 
 Row = dict[str, str]
 Sheets = dict[str, list[Row]]
 Sites = tuple[tuple[str, str], ...]  # code and name
-Type = ExtraQuestion.Type
+Text = str | Callable[[str], str]  # the same in every language, or by language
 
 POSITION = "_position"  # no question's key starts this way
 CONSENTED = "${consent} = 'yes'"
@@ -29,12 +25,6 @@ LANGUAGES = {"en": "English", "fr": "Français", "es": "Español", "pt": "Portug
 CODE = re.compile(r"(?<=\$)(?=\{)|(?<=instance)(?=\s*\()|(?<=<)(?=[A-Za-z/])|(?<=\])(?=\()")
 MARKDOWN = re.compile(r"[*\\]|(?<!\S)_|^#", re.MULTILINE)
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-
-
-class Form(NamedTuple):
-    version: str
-    xml: bytes
-    md5: str
 
 
 def sites_for(user: User) -> Sites:
@@ -55,7 +45,7 @@ class Writer:
         self.survey: list[Row] = []
         self.choices: list[Row] = []
 
-    def worded(self, column: str, text: str | Callable[[str], str]) -> Row:
+    def worded(self, column: str, text: Text) -> Row:
         """One cell for each of the card's languages."""
         cells = {}
         for language in self.card.languages:
@@ -63,12 +53,12 @@ class Writer:
             cells[header] = plain(text if isinstance(text, str) else text(language))
         return {header: cell for header, cell in cells.items() if cell}
 
-    def ask(self, kind: str, name: str, label: str | Callable[[str], str], **columns: str) -> None:
+    def ask(self, kind: str, name: str, label: Text, **columns: str) -> None:
         self.survey.append(
             {"type": kind, "name": name, **self.worded("label", label), "required": "yes", **columns}
         )
 
-    def offer(self, list_name: str, choices: Sequence[tuple[str, str | Callable[[str], str]]]) -> str:
+    def offer(self, list_name: str, choices: Sequence[tuple[str, Text]]) -> str:
         for value, label in choices:
             self.choices.append(
                 {"list_name": list_name, "name": for_xml(value), **self.worded("label", label)}
@@ -91,16 +81,7 @@ def sheets_of(definition: Definition, sites: Sites) -> Sheets:
         )
     form.ask("date", "date", "Date of the interview", default="today()")
     form.ask(form.offer("consent", [("yes", "Yes"), ("no", "No")]), "consent", programme.consent_text)
-    size_rule = _range(form, 1, limits.HOUSEHOLD_SIZE)
-    form.ask("integer", "size", "How many people live in the household?", relevant=CONSENTED, **size_rule)
-    for index, question in enumerate(card.questions):
-        hint = form.worded("hint", question.guidance_in)
-        choices = list(
-            zip(_values(card, index), (answer.label_in for answer in question.answers), strict=True)
-        )
-        form.ask(
-            form.offer(f"q{index + 1}", choices), question.key, question.text_in, relevant=CONSENTED, **hint
-        )
+    _ask_card(form, definition.current)
     if definition.asked_extras:
         label = form.worded("label", "More questions")
         form.survey.append({"type": "begin_group", "name": "extra", **label, "relevant": CONSENTED})
@@ -129,15 +110,49 @@ def _filled(rows: list[Row]) -> list[Row]:
     return [{column: cell for column, cell in row.items() if cell} for row in rows]
 
 
-def _values(card: Card, question: int) -> Iterator[str]:
-    """Letters, except where a letter is also a survey value of another answer."""
+def _ask_card(form: Writer, version: Version) -> None:
+    card, by_size = version.card, version.by_size
+    columns = _range(form, 1, limits.HOUSEHOLD_SIZE)
+    if by_size:
+        columns |= form.worded("hint", card.questions[by_size.question].guidance_in)
+    form.ask("integer", "size", "How many people live in the household?", relevant=CONSENTED, **columns)
+    for index, question in enumerate(card.questions):
+        list_name = f"q{index + 1}"
+        select = form.offer(list_name, list(_answers(card, index)))
+        if by_size and by_size.question == index:
+            columns = _answered_by_size(form, list_name, by_size.answers)
+        else:
+            columns = form.worded("hint", question.guidance_in)
+        form.ask(select, question.key, question.text_in, relevant=CONSENTED, **columns)
+
+
+def _answers(card: Card, question: int) -> Iterator[tuple[str, Text]]:
+    """Each goes by its letter, except where that is also a survey value of another answer."""
     matcher = card.matcher.answers[question]
     for index, answer in enumerate(card.questions[question].answers):
-        yield answer.letter if matcher.match(answer.letter) == index else matcher.names[index]
+        value = answer.letter if matcher.match(answer.letter) == index else matcher.names[index]
+        yield value, answer.label_in
+
+
+def _answered_by_size(form: Writer, list_name: str, answers: dict[int, int]) -> Row:
+    """The form looks the answer up, and the agent cannot change it.
+
+    It stays a select, since scripts and other ODK servers rely on one for each question.
+    """
+    choices = [choice for choice in form.choices if choice["list_name"] == list_name]
+    for size, place in answers.items():
+        choices[place].setdefault("fewest", str(size))
+        choices[place]["most"] = str(size)
+    return {
+        "calculation": f"instance('{list_name}')/root/item[fewest <= ${{size}} and ${{size}} <= most]/name",
+        "read_only": "yes",
+        "required": "no",
+        **form.worded("hint", "Do not ask this. It is filled in from the number of people."),
+    }
 
 
 def _range(form: Writer, low: float | None, high: float | None) -> Row:
-    ends = [(sign, words, end) for sign, words, end in ((">=", "at least", low), ("<=", "at most", high))]
+    ends = ((">=", "at least", low), ("<=", "at most", high))
     given = [
         (sign, words, f"{end:.10f}".rstrip("0").rstrip(".")) for sign, words, end in ends if end is not None
     ]
@@ -149,43 +164,11 @@ def _range(form: Writer, low: float | None, high: float | None) -> Row:
 
 
 def _ask_extra(form: Writer, extra: ExtraQuestion) -> None:
-    if extra.type in (Type.CHOICE, Type.YES_NO):
-        choices = [(choice, choice) for choice in extra.choices] or [("yes", "Yes"), ("no", "No")]
-        choices += [(DONT_KNOW, "Don't know")] if extra.allow_dont_know else []
+    if choices := offered_choices(extra):
         form.ask(form.offer(f"extra_{extra.name}", choices), extra.name, extra.text)
         return
-    counts = extra.type == Type.COUNT
+    counts = extra.type == ExtraQuestion.Type.COUNT
     columns = _range(form, (extra.minimum or 0) if counts else extra.minimum, extra.maximum)
     if extra.allow_dont_know:
         columns.update(form.worded("hint", "Leave it empty if they do not know."), required="no")
     form.ask("integer" if counts else "decimal", extra.name, extra.text, **columns)
-
-
-def _columns(rows: list[Row]) -> list[str]:
-    return list(dict.fromkeys(column for row in rows for column in row))
-
-
-def workbook(definition: Definition, sites: Sites) -> bytes:
-    from core.tables.excel_writing import sheets_bytes
-
-    grids = {}
-    for name, rows in sheets_of(definition, sites).items():
-        columns = _columns(rows)
-        grids[name] = [columns, *([row.get(column, "") for column in columns] for row in rows)]
-    return sheets_bytes(grids)
-
-
-def download(programme: Programme, user: User) -> HttpResponse:
-    content = workbook(definition_of(programme), sites_for(user))
-    return HttpResponse(content, content_type=XLSX, headers=saved_as(f"{programme.slug}.xlsx"))
-
-
-@lru_cache(maxsize=512)
-def xform(definition: Definition, sites: Sites) -> Form:
-    from pyxform.xls2xform import convert
-
-    sheets = sheets_of(definition, sites)
-    version = sheets["settings"][0]["version"]
-    headers = {f"{name}_header": [dict.fromkeys(_columns(rows))] for name, rows in sheets.items()}
-    xml = convert({**sheets, **headers}, form_name="data").xform.encode()
-    return Form(version, xml, hashlib.md5(xml, usedforsecurity=False).hexdigest())

@@ -13,6 +13,14 @@ UNKNOWN = {DONT_KNOW, "don't know", "don’t know", "dont know"}
 YES_OR_NO = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
+def offered_choices(question: ExtraQuestion) -> list[tuple[str, str]]:
+    """The values and labels that a form lists. A count or a number has none."""
+    if question.type not in (ExtraQuestion.Type.CHOICE, ExtraQuestion.Type.YES_NO):
+        return []
+    choices = [(choice, choice) for choice in question.choices] or [("yes", "Yes"), ("no", "No")]
+    return [*choices, (DONT_KNOW, "Don't know")] if question.allow_dont_know else choices
+
+
 def read_extras(definition: Definition, sent: dict[str, Any]) -> tuple[dict[str, Any], str]:
     """The usable answers, and a note on the others. Names that no question has yet are stored as sent."""
     answers: dict[str, Any] = {}

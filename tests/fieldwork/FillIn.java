@@ -10,6 +10,7 @@ public class FillIn {
         int next = 1;
         for (form.next(); !form.atTheEndOfForm(); form.next()) {
             if (!form.atQuestion()) continue;
+            if (form.getFormEntryPromptAtIndex().isReadOnly()) continue;
             String answer = arguments[next++];
             var choices = form.getFormEntryPromptAtIndex().getSelectChoices();
             Scenario.AnswerResult result;

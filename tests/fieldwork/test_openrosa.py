@@ -2,9 +2,11 @@ import base64
 import hashlib
 import io
 import json
+import re
 import shutil
 import subprocess
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import canonicalize, fromstring
 
@@ -19,19 +21,35 @@ from hypothesis import strategies as st
 from pyxform.validators.odk_validate import ODK_VALIDATE_PATH
 from pyxform.xls2xform import convert
 
+from core import limits
 from core.models import Scope
 from core.tokens import issue_token, revoke_token
 from fieldwork.actions.extra_questions import save_extra_question
+from fieldwork.actions.kept import accept_kept
 from fieldwork.actions.programmes import add_card_version, change_programme
 from fieldwork.models import Interview, KeptSubmission
 from fieldwork.openrosa.set_up import collect_settings
 from scorecard.actions.cards import publish_card
+from scorecard.methods.card import Answer, Range
 from tests.fieldwork.programmes import counted, make_programme, published_card
 from tests.scorecard.cards import small_card
 from tests.support.people import api_as
 from tests.support.server import Server
 
 AWKWARD = "=1+1 <b>${household}</b> 'a' \"b\" & instance('x')/root *c*"
+
+
+needs_java = pytest.mark.skipif(not shutil.which("javac"), reason="needs a Java development kit")
+
+
+def java(*arguments):
+    done = subprocess.run(["java", "-XX:TieredStopAtLevel=1", *map(str, arguments)], capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout
+
+
+def run_on_form(program, form, *arguments):
+    return java("-cp", ODK_VALIDATE_PATH, Path(__file__).with_name(program), form, *arguments)
 
 
 def instance(id="uuid:a", version="1.0", meta="", form="loans", **changes):
@@ -63,6 +81,9 @@ class Collect:
         (entry,) = fromstring(self.client.get(f"{self.url}/formList").content)
         return {part.tag.partition("}")[2]: part.text for part in entry}
 
+    def form(self):
+        return self.client.get(self.listed()["downloadUrl"]).content
+
 
 @pytest.fixture
 def collect(team, programme):
@@ -84,14 +105,35 @@ def test_the_form_list_describes_the_exact_bytes_served(team, programme, collect
     assert collect.listed()["version"] != listed["version"]
 
 
-@pytest.mark.parametrize("card", [small_card(), published_card()], ids=["built", "published"])
-def test_the_form_asks_the_size_and_has_a_select_for_every_question(team, card):
+@pytest.mark.parametrize(("card", "filled_in"), [(small_card(), []), (published_card(), ["/data/members"])])
+def test_every_question_has_a_select_and_the_form_fills_in_the_one_on_size(team, card, filled_in):
     make_programme(team, card=card)
-    collect = Collect(team.agent)
-    body = fromstring(collect.client.get(collect.listed()["downloadUrl"]).content).find("{*}body")
+    form = fromstring(Collect(team.agent).form())
+    fixed = [bind.get("nodeset") for bind in form.iterfind(".//{*}bind[@calculate][@readonly][@relevant]")]
+    assert fixed == filled_in
+    body = form.find("{*}body")
     controls = {each.get("ref").removeprefix("/data/"): each.tag.partition("}")[2] for each in body}
     typed = dict.fromkeys(("household", "date", "size"), "input")
     assert controls == typed | dict.fromkeys(("consent", "members", "roof", "school"), "select1")
+
+
+def test_a_form_that_asked_both_is_replaced_and_still_scored_by_its_own_answer(team):
+    make_programme(team, card=published_card())
+    collect, asked_both = Collect(team.agent), "1.3d0800c3"
+    assert collect.listed()["version"] != asked_both
+    assert collect.send(instance(version=asked_both, size=7, members="B")) == 201
+    assert Interview.objects.values_list("size", "score").get() == (7, 18 + 12 + 20)
+
+
+def test_fields_go_by_short_name_even_once_kept_for_review(team):
+    card = small_card()
+    members, roof, school = card.questions
+    crossed = (replace(members, column="roof"), replace(roof, column="members"), school)
+    make_programme(team, card=replace(card, questions=crossed))
+    for id, date in (("a", "2027-01-15"), ("b", "soon")):
+        Collect(team.agent).send(instance(id, date=date, members="C", roof="A"))
+    accept_kept(team.manager, KeptSubmission.objects.get(), {"date": "2027-01-16"}, "Phoned")
+    assert list(Interview.objects.values_list("score", flat=True)) == [45 + 0 + 20] * 2
 
 
 def test_repeats_conflicts_and_edits(collect):
@@ -170,7 +212,7 @@ def test_no_wording_breaks_the_form(team, programme, collect, text):
     change_programme(None, programme, consent_text=text)
     save_extra_question(None, programme, name="meals", text=text, type="number", minimum=-1e20, maximum=0.5)
     team.site(text)
-    assert fromstring(collect.client.get(collect.listed()["downloadUrl"]).content).tag.endswith("html")
+    assert fromstring(collect.form()).tag.endswith("html")
 
 
 def test_the_qr_code_holds_the_address(team, collect):
@@ -183,7 +225,7 @@ def test_the_xlsform_is_the_served_form_and_holds_no_formula(team, programme, co
     save_extra_question(None, programme, name="crop", text=AWKWARD, type="choice", choices=[AWKWARD, "Rice"])
     team.site(AWKWARD)
     workbook = api_as(team.manager).get("/api/v1/programmes/loans/xlsform/").content
-    served = collect.client.get(collect.listed()["downloadUrl"]).content
+    served = collect.form()
     assert canonicalize(convert(workbook, form_name="data").xform) == canonicalize(served)
     assert b"<output" not in served
     cells = [
@@ -192,13 +234,24 @@ def test_the_xlsform_is_the_served_form_and_holds_no_formula(team, programme, co
     assert "f" not in {cell.data_type for cell in cells}
 
 
-@pytest.mark.skipif(not shutil.which("javac"), reason="needs a Java development kit")
-def test_collects_engine_validates_fills_in_and_submits_the_form(tmp_path):
-    def java(*arguments):
-        done = subprocess.run(["java", "-XX:TieredStopAtLevel=1", *map(str, arguments)], capture_output=True)
-        assert done.returncode == 0, done.stderr.decode()
-        return done.stdout
+@needs_java
+def test_collects_engine_shows_the_answer_that_each_size_gives(team, tmp_path):
+    card = published_card()
+    members, *others = card.questions
+    six, three, one = members.answers
+    # A letter that XPath could not quote, and an answer that no size gives.
+    answers = (replace(six, letter="'\""), three, Answer("Nobody", "D", range=Range(None, 1)))
+    members = replace(members, answers=(*answers, replace(one, range=Range(1, 3))))
+    line = replace(card.lines[0], points=((0, 18, 45, 45), *card.lines[0].points[1:]))
+    make_programme(team, card=replace(card, questions=(members, *others), lines=(line,)))
+    form = tmp_path / "form.xml"
+    form.write_bytes(Collect(team.agent).form())
+    shown = run_on_form("ChangeSize.java", form, 6, 2, 5, 1, 3, limits.HOUSEHOLD_SIZE).decode()
+    assert re.findall("shows (.*)", shown) == ["'\"", "C", "B", "C", "B", "'\""]
 
+
+@needs_java
+def test_collects_engine_validates_fills_in_and_submits_the_form(tmp_path):
     published_card().save(tmp_path / "card.json")
     with Server(tmp_path, "--workers", "0") as server:
         manager = server.add_user("manager1", "manager")
@@ -220,8 +273,8 @@ def test_collects_engine_validates_fills_in_and_submits_the_form(tmp_path):
         form = tmp_path / "form.xml"
         form.write_bytes(requests.get(listing.findtext("*/{*}downloadUrl")).content)
         java("-jar", ODK_VALIDATE_PATH, form)
-        answers = ["H-1", 0, "2027-01-15", 0, 5, 1, 2, 2, 3, 0, "-1.5 36.8 0 5"]
-        filled = java("-cp", ODK_VALIDATE_PATH, Path(__file__).with_name("FillIn.java"), form, *answers)
+        answers = ["H-1", 0, "2027-01-15", 0, 5, 2, 2, 3, 0, "-1.5 36.8 0 5"]
+        filled = run_on_form("FillIn.java", form, *answers)
 
         url = f"{manager['openrosa_url']}/submission"
         whole = requests.Request(
