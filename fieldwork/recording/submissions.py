@@ -158,8 +158,10 @@ def score_submission(submission: Submission, definitions: Mapping[str, Definitio
             submission.errors["extra"] = submission.note
     if submission.kind in FAILED_VISITS:
         return
-    if sender.source == Source.OPENROSA:
+    if sender.source == Source.OPENROSA and submission.answers:
         submission.answers = {version.names.get(key, key): text for key, text in submission.answers.items()}
+        # If it is kept for review, it is recorded later by these names too.
+        submission.sent = {**submission.sent, "answers": submission.answers}
     has_score = submission.score is not None or submission.scores
     if has_score and sender.from_records and not any(submission.answers.values()):
         try:
