@@ -48,8 +48,6 @@ def tune_process() -> None:
     # Modules and rows hold little garbage, so Python's frequent searches and its last one are wasted.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
-    # The REST framework imports whichever of these it finds, for features that are not used here.
-    sys.modules.update(dict.fromkeys(["django.contrib.postgres", "pygments", "requests"]))  # type: ignore[arg-type]
 
 
 def main() -> None:
