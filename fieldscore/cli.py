@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 
+from core.errors import InputError
 from core.version import VERSION
 
 # Each command's app and summary, kept here so that --help imports nothing.
@@ -84,7 +85,7 @@ def _run_on_the_service(name: str, argv: list[str]) -> None:
             load_command_class("fieldscore", name).run_from_argv(argv)
         else:
             execute_from_command_line(argv)
-    except ImproperlyConfigured as error:
+    except (ImproperlyConfigured, InputError) as error:
         sys.exit(f"Error: {error}")
     except OperationalError as error:
         sys.exit(f"Error: The database is out of reach, busy or out of space ({error}).")

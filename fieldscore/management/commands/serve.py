@@ -8,7 +8,7 @@ from typing import Any
 import django
 import waitress
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError
+from django.core.management import BaseCommand
 
 from core import limits
 from core.errors import InputError
@@ -24,7 +24,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
-        raise CommandError(f"Cannot listen on {host}:{port} ({error}). Choose another --port.") from None
+        raise InputError(f"Cannot listen on {host}:{port} ({error}). Choose another --port.") from None
 
 
 def _choose_settings(host: str, port: int, demo: bool) -> None:
@@ -64,8 +64,6 @@ class Command(BaseCommand):
         try:
             django.setup()
             self.serve(listener, options["workers"])
-        except InputError as error:
-            raise CommandError(str(error)) from None
         except KeyboardInterrupt:
             pass
         print("Fieldscore has stopped.", file=sys.stderr)

@@ -5,10 +5,9 @@ import warnings
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import BaseCommand
 
 from core.database import prepare_database
-from core.errors import InputError
 from core.jobs.sweeping import keep_sweeping
 from core.models import Queue
 
@@ -36,10 +35,7 @@ class Command(BaseCommand):
         if options["attached"]:
             threading.Thread(target=_exit_with_parent, daemon=True).start()
         else:
-            try:
-                prepare_database()
-            except InputError as error:
-                raise CommandError(str(error)) from None
+            prepare_database()
         threading.Thread(target=keep_sweeping, args=[options["queue"]], daemon=True).start()
         app.log.already_setup = True
         app.Worker(
