@@ -1,13 +1,18 @@
 """Looking after the service's database as a whole."""
 
 import sqlite3
+import threading
 import time
 from contextlib import closing
+from typing import Any
 
 from django.db import connection
 
 from core.backups.taking import path_in_backups, write_backup
 from core.schema import migrate, schema_lock
+
+CHECK_EVERY_SECONDS = 1
+_this_thread = threading.local()
 
 
 def _back_up_sqlite() -> None:
@@ -18,6 +23,18 @@ def _back_up_sqlite() -> None:
 def prepare_database() -> None:
     with schema_lock():
         migrate(connection, "this database", before_upgrade=_back_up_sqlite)
+
+
+def drop_lost_connection(**signal: Any) -> None:
+    """Call it before a thread starts on new work, which then reconnects if the database has restarted.
+
+    Django's own CONN_HEALTH_CHECKS would add a round trip to every submission.
+    """
+    now = time.monotonic()
+    if now >= getattr(_this_thread, "next_check", 0):
+        _this_thread.next_check = now + CHECK_EVERY_SECONDS
+        if connection.connection is not None and not connection.is_usable():
+            connection.close()
 
 
 def overwrite_deleted() -> None:

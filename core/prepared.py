@@ -15,7 +15,6 @@ def run_prepared(sql: str, params: Sequence[Any]) -> list[tuple[Any, ...]]:
         with database.cursor() as cursor:
             cursor.execute(sql, params)
             return cursor.fetchall()
-    database.close_if_health_check_failed()
     database.ensure_connection()
     sql = sys.intern(sql)  # psycopg keeps a cursor's adapters while it is given the very same text
     kept = vars(database.connection).setdefault("prepared_cursors", {})

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import close_old_connections
 from django.utils.module_loading import import_string
 
+from core.database import drop_lost_connection
 from core.jobs.running import run_job
 
 logger = logging.getLogger(__name__)
@@ -44,6 +45,7 @@ def _start_afresh() -> None:
 
 @app.task(name="run_job")
 def run_job_task(job_id: int) -> None:
+    drop_lost_connection()
     try:
         run_job(job_id, abandon=_start_afresh)
     finally:

@@ -1,11 +1,12 @@
 """What `serve` does before it takes requests."""
 
 from django.conf import settings
+from django.core.signals import request_started
 from django.db import connection
 from django.urls import reverse
 
 from core.actions.set_up import set_up_link, set_up_needed
-from core.database import prepare_database
+from core.database import drop_lost_connection, prepare_database
 from core.models import Queue
 from fieldscore.celery import EMBEDDED, app
 
@@ -13,6 +14,7 @@ from fieldscore.celery import EMBEDDED, app
 def prepare() -> str:
     """Make the service ready, and return what to tell the person who started it."""
     prepare_database()
+    request_started.connect(drop_lost_connection)
     if EMBEDDED:
         _create_broker_queues()
     reverse("core:home")  # Loads every view now, so that the first visitor does not wait for it.

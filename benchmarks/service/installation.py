@@ -47,7 +47,7 @@ class Installation:
         return {"upload": upload["id"], "line": ["low=100"], **OPTIONS}
 
     def read(self, path: str) -> Any:
-        """Tries again after a 503: a web thread learns that the database restarted by failing once."""
+        """Tries again after a 503, since the database may only just have restarted."""
         return wait_until(partial(self.call, "GET", path), what=path).json()
 
     def listed(self, path: str) -> Iterator[dict[str, Any]]:

@@ -3,12 +3,14 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import psutil
 import pytest
 import requests
 
+from core.database import CHECK_EVERY_SECONDS
 from tests.support.server import ROOT, Server, wait_until
 
 
@@ -28,6 +30,16 @@ def test_stopping_the_server_stops_its_workers(tmp_path, how):
         assert server.stop(how) == (-how if how == signal.SIGKILL else 0)
         wait_until(lambda: all(map(has_ended, workers)), 60, "the workers to end")
     assert "Traceback" not in server.log
+
+
+def test_no_request_fails_once_postgresql_has_restarted(tmp_path, postgresql):
+    with Server(tmp_path, "--workers", "0", DATABASE_URL=postgresql.new_database()) as server:
+        urls = [f"{server.url}/healthz", f"{server.add_user('agent1', 'agent')['openrosa_url']}/formList"]
+        before = [requests.get(url).status_code for url in urls * 10]
+        postgresql.stop()
+        postgresql.start()
+        time.sleep(CHECK_EVERY_SECONDS)
+        assert before == [requests.get(url).status_code for url in urls * 10] == [200] * 20
 
 
 def test_a_port_in_use_is_named(server):
