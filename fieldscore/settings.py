@@ -22,15 +22,15 @@ FIELDSCORE_URL = checked(
     "like https://score.example.org",
 ).rstrip("/")
 FIELDSCORE_DEMO = env.bool("FIELDSCORE_DEMO", False)
-FIELDSCORE_BACKUPS = Path(env.str("FIELDSCORE_BACKUPS", str(FIELDSCORE_DATA / "backups")))
+FIELDSCORE_BACKUPS = Path(env.str("FIELDSCORE_BACKUPS", "") or FIELDSCORE_DATA / "backups").expanduser()
 FIELDSCORE_BACKUPS_KEPT = int(checked("FIELDSCORE_BACKUPS_KEPT", "14", r"\d+", "a whole number"))
-FIELDSCORE_PROXY = env.str("FIELDSCORE_PROXY", "127.0.0.1")
+FIELDSCORE_PROXY = env.str("FIELDSCORE_PROXY", "") or "127.0.0.1"
 HTTPS = FIELDSCORE_URL.startswith("https://")
 
 DEBUG = env.bool("FIELDSCORE_DEBUG", False)
 SECRET_KEY = env.str("FIELDSCORE_SECRET_KEY", "") or secret_key(FIELDSCORE_DATA)
 ALLOWED_HOSTS = [urlsplit(FIELDSCORE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
-ALLOWED_HOSTS += env.list("FIELDSCORE_HOSTS", default=[])
+ALLOWED_HOSTS += env.list("FIELDSCORE_HOSTS", cast=str.strip, default=[])
 CSRF_TRUSTED_ORIGINS = [FIELDSCORE_URL]
 
 INSTALLED_APPS = [
@@ -98,10 +98,10 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_ALLOW_ALL_ORIGINS = False
 
 DATABASES: dict[str, dict[str, Any]]
-if checked(
+if _database_url := checked(
     "DATABASE_URL", "", r"(postgres(ql)?|psql|pgsql|sqlite)://.*", "like postgres://user:password@host/name"
 ):
-    DATABASES = {"default": env.db("DATABASE_URL")}
+    DATABASES = {"default": env.db_url_config(_database_url)}
 else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": FIELDSCORE_DATA / "db.sqlite3"}}
 DATABASES["default"]["CONN_MAX_AGE"] = None

@@ -13,11 +13,13 @@ logger = logging.getLogger(__name__)
 
 
 def _spawn(queue: str) -> subprocess.Popen[bytes]:
+    # It finds a checkout by PYTHONPATH and keeps our folder, so that a relative path names the same file.
+    paths = filter(None, [str(Path(__file__).resolve().parent.parent), os.environ.get("PYTHONPATH")])
     # The worker exits when this pipe closes, so it cannot outlive a server that was killed.
     return subprocess.Popen(
-        [sys.executable, "-m", "fieldscore", "worker", "--queue", queue, "--attached"],
+        [sys.executable, "-P", "-m", "fieldscore", "worker", "--queue", queue, "--attached"],
         stdin=subprocess.PIPE,
-        cwd=Path(__file__).resolve().parent.parent,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(paths)},
         start_new_session=os.name != "nt",
     )
 

@@ -61,6 +61,33 @@ def test_a_mistyped_setting_is_named_in_one_line(tmp_path, name, value, command)
     assert done.returncode == 1 and re.fullmatch(f"Error: {name} must be .*\n", done.stderr), done.stderr
 
 
+def test_workers_read_a_relative_path_as_the_server_does(tmp_path):
+    (tmp_path / "fieldscore.py").write_text("raise SystemExit")
+    with Server(tmp_path, DATABASE_URL="sqlite:///here.sqlite3") as server:
+        api = server.api(server.add_user("admin", "admin")["token"])
+        wait_until(
+            lambda: all(q["workers"] for q in api.get(f"{server.url}/api/v1/status/").json()["queues"])
+        )
+    assert (tmp_path / "here.sqlite3").exists() and not (ROOT / "here.sqlite3").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "setting", "meant"),
+    [
+        ("FIELDSCORE_BACKUPS", "", "FIELDSCORE_BACKUPS", "{home}/data/backups"),
+        ("FIELDSCORE_BACKUPS", "~/copies", "FIELDSCORE_BACKUPS", "{home}/copies"),
+        ("FIELDSCORE_PROXY", "", "FIELDSCORE_PROXY", "127.0.0.1"),
+        ("FIELDSCORE_HOSTS", "a.test, b.test", "ALLOWED_HOSTS[-1]", "b.test"),
+        ("DATABASE_URL", "sqlite:///a.db ", "DATABASES['default']['NAME']", "a.db"),
+    ],
+)
+def test_a_setting_is_read_as_it_was_meant(tmp_path, name, value, setting, meant):
+    environment = Server(tmp_path, HOME=str(tmp_path), **{name: value}).environment
+    script = f"from fieldscore.settings import *; print({setting}, end='')"
+    read = subprocess.check_output([sys.executable, "-c", script], env=environment, cwd=ROOT, text=True)
+    assert read == meant.format(home=tmp_path)
+
+
 def test_add_user_gives_a_token_that_works_at_once(server):
     first, again = server.add_user("agent1", "agent"), server.add_user("Agent1", "agent", org="ALPHA")
     for added in (first, again):
