@@ -26,10 +26,15 @@ def digest(secret: str) -> str:
 
 
 @transaction.atomic
-def issue_token(actor: User | None, user: User, scope: str, label: str) -> tuple[Token, str]:
-    """Return the token and its secret, which cannot be read again."""
+def issue_token(
+    actor: User | None, user: User, scope: str, label: str, days: int | None = None
+) -> tuple[Token, str]:
+    """Return the token and its secret, which cannot be read again. Without `days`, it never expires."""
     secret = PREFIX + secrets.token_hex(32)
-    token = Token.objects.create(user=user, scope=scope, label=label[:100], digest=digest(secret))
+    expires_at = timezone.now() + timedelta(days=days) if days else None
+    token = Token.objects.create(
+        user=user, scope=scope, label=label[:100], digest=digest(secret), expires_at=expires_at
+    )
     audit.record(actor, "issue_token", user, token=token.pk, scope=scope)
     return token, secret
 
@@ -47,7 +52,7 @@ def authenticate(secret: str, scope: str) -> Token | None:
         return None
     token = Token.from_db(DEFAULT_DB_ALIAS, TOKEN_FIELDS, rows[0][: len(TOKEN_FIELDS)])
     token.user = User.from_db(DEFAULT_DB_ALIAS, USER_FIELDS, rows[0][len(TOKEN_FIELDS) :])
-    if token.scope != scope or token.revoked_at or not token.user.is_active:
+    if token.scope != scope or token.revoked_at or token.has_expired or not token.user.is_active:
         return None
     now = timezone.now()
     if token.last_used is None or now - token.last_used > NOTE_USE_EVERY:

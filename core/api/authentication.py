@@ -16,5 +16,5 @@ class BearerAuthentication(TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
         token = authenticate(key, self.scope)
         if token is None:
-            raise AuthenticationFailed("This token is unknown, revoked, or made for another use.")
+            raise AuthenticationFailed("This token is unknown, revoked, expired, or made for another use.")
         return token.user, token

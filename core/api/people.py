@@ -44,11 +44,29 @@ class NewPersonSerializer(PersonChangeSerializer):
 
 class TokenSerializer(serializers.ModelSerializer):
     secret = serializers.CharField(read_only=True, help_text="Only in the reply that makes the token.")
+    days = serializers.IntegerField(
+        write_only=True,
+        required=False,
+        min_value=1,
+        max_value=3650,
+        help_text="Without it, it never expires.",
+    )
 
     class Meta:
         model = Token
-        fields = ["id", "user", "scope", "label", "created_at", "last_used", "revoked_at", "secret"]
-        read_only_fields = ["user", "scope", "last_used", "revoked_at"]
+        fields = [
+            "id",
+            "user",
+            "scope",
+            "label",
+            "days",
+            "created_at",
+            "last_used",
+            "expires_at",
+            "revoked_at",
+            "secret",
+        ]
+        read_only_fields = ["user", "scope", "last_used", "expires_at", "revoked_at"]
 
 
 def _with_link(person: User) -> dict[str, Any]:
@@ -112,8 +130,7 @@ class TokenList(Endpoint):
 
     @extend_schema(request=TokenSerializer, responses={201: TokenSerializer})
     def post(self, request: Request) -> Response:
-        label = self.valid(TokenSerializer)["label"]
-        token, secret = tokens.issue_token(self.member, self.member, Scope.API, label)
+        token, secret = tokens.issue_token(self.member, self.member, Scope.API, **self.valid(TokenSerializer))
         return Response({**TokenSerializer(token).data, "secret": secret}, status=201)
 
 

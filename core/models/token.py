@@ -3,6 +3,7 @@
 from typing import Self
 
 from django.db import models
+from django.utils import timezone
 
 from core.models.organisation import ScopedQuerySet
 from core.models.user import User
@@ -41,8 +42,14 @@ class Token(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     last_used = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
+    # Only for the API, and only if asked for: a device may be offline for months with interviews to send.
+    expires_at = models.DateTimeField(null=True)
 
     objects = TokenQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.label
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()

@@ -34,6 +34,13 @@ def _current_password() -> forms.CharField:
 
 class TokenForm(forms.Form):
     label = forms.CharField(label="What will use it?", max_length=100)
+    days = forms.TypedChoiceField(
+        label="Expires",
+        choices=[("", "Never"), (30, "In 30 days"), (90, "In 90 days"), (365, "In a year")],
+        coerce=int,
+        empty_value=None,
+        required=False,
+    )
 
 
 class PasswordForm(forms.Form):
@@ -58,7 +65,7 @@ def account(request: MemberRequest) -> HttpResponse:
     form = TokenForm(request.POST or None)
     secret = None
     if form.is_valid():
-        _, secret = tokens.issue_token(request.user, request.user, Scope.API, form.cleaned_data["label"])
+        _, secret = tokens.issue_token(request.user, request.user, Scope.API, **form.cleaned_data)
         form = TokenForm()
     context = {
         "form": form,

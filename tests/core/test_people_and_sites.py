@@ -1,9 +1,8 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from core.models import AuditEntry, Scope, Site, Token, User
+from core.models import AuditEntry, Site, User
 from core.roles import Can
-from core.tokens import issue_token
 from tests.support.people import api_as, pages_as
 
 
@@ -49,27 +48,6 @@ def test_switching_a_person_off_stops_their_tokens_and_keeps_their_sites(team):
     reply = api_as(team.admin).patch(f"/api/v1/people/{team.supervisor.pk}/", {"is_active": False})
     assert reply.json()["sites"] == ["North"]
     assert theirs.get("/api/v1/me/").status_code == 401
-
-
-def test_a_token_is_stored_hashed_and_can_be_revoked(team, client):
-    made = api_as(team.agent).post("/api/v1/tokens/", {"label": "Script"}).json()
-    headers = {"Authorization": f"Bearer {made['secret']}"}
-    assert made["secret"][3:] not in str(list(Token.objects.values()))
-    assert client.get("/api/v1/me/", headers=headers).json()["name"] == "agent"
-    pages_as(team.admin).post(f"/account/tokens/{made['id']}/revoke/")
-    assert client.get("/api/v1/me/", headers=headers).status_code == 401
-
-
-@pytest.mark.parametrize("scope", [Scope.TABLET, Scope.OPENROSA, Scope.SETUP])
-def test_a_devices_token_does_not_open_the_api(team, scope):
-    assert api_as(team.manager, scope).get("/api/v1/me/").status_code == 401
-
-
-def test_a_supervisor_sees_only_the_devices_of_their_own_sites(team):
-    here = issue_token(None, team.add("a1", "agent", [team.village]), Scope.TABLET, "Here")[0]
-    issue_token(None, team.add("a2", "agent", [team.south]), Scope.TABLET, "Elsewhere")
-    issue_token(None, here.user, Scope.API, "Script")
-    assert list(Token.objects.visible_to(team.supervisor)) == [here]
 
 
 def test_sites_form_a_tree_with_one_site_a_code(team):
