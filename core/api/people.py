@@ -78,6 +78,7 @@ class Me(Endpoint):
     serializer_class = PersonSerializer
 
     def get(self, request: Request) -> Response:
+        """The person whose token this is, with their role and sites."""
         return Response(PersonSerializer(self.member).data)
 
 
@@ -86,11 +87,13 @@ class PersonList(Endpoint):
 
     @extend_schema(responses=PersonSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """Everyone in the organisation."""
         members = User.objects.visible_to(self.member).prefetch_related("sites", "organisation")
         return self.paged(members, PersonSerializer)
 
     @extend_schema(request=NewPersonSerializer, responses={201: PasswordLinkSerializer})
     def post(self, request: Request) -> Response:
+        """Add a person, and get a link with which they choose a password."""
         given = self.valid(NewPersonSerializer)
         organisation = self.member.organisation
         sites = find_sites(organisation, given["sites"])
@@ -103,6 +106,7 @@ class PersonDetail(Endpoint):
 
     @extend_schema(request=PersonChangeSerializer, responses=PersonSerializer)
     def patch(self, request: Request, pk: int) -> Response:
+        """Change a person's role or sites, or switch them off. It holds from their next request."""
         person = get_object_or_404(User.objects.visible_to(self.member), pk=pk)
         given = {**PersonSerializer(person).data, **self.valid(PersonChangeSerializer, partial=True)}
         sites = find_sites(person.organisation, given["sites"])
@@ -126,10 +130,12 @@ class TokenList(Endpoint):
 
     @extend_schema(responses=TokenSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """Your tokens; for a manager, also their people's devices; for an admin, everyone's."""
         return self.paged(Token.objects.visible_to(self.member), TokenSerializer)
 
     @extend_schema(request=TokenSerializer, responses={201: TokenSerializer})
     def post(self, request: Request) -> Response:
+        """Make an API token for yourself. Its secret is never shown again."""
         token, secret = tokens.issue_token(self.member, self.member, Scope.API, **self.valid(TokenSerializer))
         return Response({**TokenSerializer(token).data, "secret": secret}, status=201)
 

@@ -41,6 +41,7 @@ class AuditLog(Endpoint):
 
     @extend_schema(responses=AuditEntrySerializer(many=True))
     def get(self, request: Request) -> Response:
+        """Who changed or took what, oldest first."""
         return self.paged(AuditEntry.objects.visible_to(self.member), AuditEntrySerializer)
 
 

@@ -39,9 +39,11 @@ class SiteList(SiteEndpoint):
 
     @extend_schema(responses=SiteSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """The sites that you may see."""
         return self.paged(Site.objects.visible_to(self.member).select_related("parent"), SiteSerializer)
 
     def post(self, request: Request) -> Response:
+        """Add a site."""
         site = Site(organisation=self.member.organisation)
         return Response(self.save(site, self.valid(SiteSerializer)), status=201)
 
@@ -50,5 +52,6 @@ class SiteDetail(SiteEndpoint):
     needs = {"PATCH": Can.ADMINISTER}
 
     def patch(self, request: Request, pk: int) -> Response:
+        """Rename or move a site. It then needs no review."""
         site = get_object_or_404(Site.objects.visible_to(self.member), pk=pk)
         return Response(self.save(site, self.valid(SiteSerializer, partial=True)))
