@@ -33,8 +33,7 @@ class Status:
 def service_status() -> Status:
     waiting = Job.objects.filter(state=Job.State.QUEUED)
     queues = [
-        QueueStatus(name, living_workers().filter(queue=name).count(), waiting.filter(queue=name).count())
-        for name in Queue.values
+        QueueStatus(name, living_workers(name), waiting.filter(queue=name).count()) for name in Queue.values
     ]
     backup = Backup.objects.order_by("taken_at").last()
     error = Job.objects.filter(kind=daily.JOB).order_by("pk").values_list("error", flat=True).last() or ""

@@ -7,7 +7,6 @@ import time
 from datetime import timedelta
 
 from django.db import connection
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from core import registry
@@ -32,8 +31,12 @@ def sweep() -> None:
             wake(job)
 
 
-def living_workers() -> QuerySet[Worker]:
-    return Worker.objects.filter(seen_at__gt=timezone.now() - SILENT_FOR)
+def living_workers(queue: str) -> int:
+    return Worker.objects.filter(queue=queue, seen_at__gt=timezone.now() - SILENT_FOR).count()
+
+
+def lacks_worker(job: Job) -> bool:
+    return job.state == Job.State.QUEUED and not living_workers(job.queue)
 
 
 def _show_life(queue: str) -> None:

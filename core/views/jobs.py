@@ -6,8 +6,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from core.access import MemberRequest, allow
+from core.forms import errors_as_messages
 from core.jobs import cancel_job
-from core.jobs.sweeping import living_workers
+from core.jobs.sweeping import lacks_worker
 from core.models import Job
 from core.roles import Can
 
@@ -24,13 +25,13 @@ def job(request: MemberRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
     if found.state == Job.State.DONE and "url" in found.result:
         return redirect(found.result["url"])
-    no_worker = found.state == Job.State.QUEUED and not living_workers().filter(queue=found.queue).exists()
-    return render(request, "core/job.html", {"job": found, "no_worker": no_worker})
+    return render(request, "core/job.html", {"job": found, "no_worker": lacks_worker(found)})
 
 
 @allow(Can.SIGN_IN)
 @require_POST
 def cancel(request: MemberRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
-    cancel_job(request.user, found)
+    with errors_as_messages(request):
+        cancel_job(request.user, found)
     return redirect(found)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from core.access import MemberRequest, allow
 from core.forms import errors_as_messages
-from core.jobs.sweeping import living_workers
+from core.jobs.sweeping import lacks_worker
 from core.models import Job, Upload
 from core.roles import Can
 from core.wording import option_text
@@ -56,7 +56,7 @@ def analysis(request: MemberRequest, pk: int) -> HttpResponse:
         ],
         "change_url": configure_url(found.kind, uploads, like=pk) if usable.count() == len(uploads) else "",
         "has_draws": Analysis.objects.filter(pk=pk, draws__isnull=False).exists(),
-        "no_worker": found.state == Job.State.QUEUED and not living_workers().exists(),
+        "no_worker": found.state == Job.State.QUEUED and lacks_worker(found.jobs[0]),
     }
     return render(
         request, f"evaluation/analyses/{'result' if found.finished_at else 'pending'}.html", context

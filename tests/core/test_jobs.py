@@ -9,7 +9,7 @@ from core.errors import InputError
 from core.jobs import cancel_job, job_kind, running, start_job
 from core.jobs.running import run_job
 from core.jobs.sweeping import ATTEMPTS, sweep
-from core.models import Job
+from core.models import Job, Worker
 from tests.support.people import api_as, pages_as
 
 steps = []
@@ -134,3 +134,16 @@ def test_the_size_of_the_input_chooses_the_queue(team):
     sizes = (None, limits.SHORT_JOB_BYTES, limits.SHORT_JOB_BYTES + 1)
     queues = [start_job(team.admin, "daily_backup", {}, input_bytes=size).queue for size in sizes]
     assert queues == ["long", "short", "long"]
+
+
+def test_only_a_worker_of_its_own_queue_counts_for_a_waiting_job(job, team):
+    for queue, warned in [("long", True), ("short", False)]:
+        Worker.objects.create(name=queue, queue=queue, seen_at=timezone.now())
+        assert ("No worker is running" in pages_as(team.evaluator).get(job.get_absolute_url()).text) == warned
+
+
+def test_the_page_of_a_job_that_must_end_says_why_it_goes_on(team):
+    job_kind("unstoppable", "Unstoppable job", can_be_cancelled=False)(scripted)
+    job = start_job(team.admin, "unstoppable", {})
+    page = pages_as(team.admin).post(f"/jobs/{job.pk}/cancel/", follow=True)
+    assert page.context["job"].state == "queued" and "cannot be cancelled" in page.text
