@@ -14,6 +14,7 @@ from core.roles import Can
 from core.throttle import check_rate
 
 View = Callable[..., HttpResponseBase]
+Handler = Callable[[HttpRequest], HttpResponseBase]  # what a middleware wraps
 PublicView = TypeVar("PublicView", bound=View)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
 from rest_framework import serializers
 
@@ -30,6 +31,11 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
         yield
     except InputError as error:
         messages.error(request, str(error))
+
+
+class FormRenderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
 
 
 class DateInput(forms.DateInput):

@@ -3,18 +3,12 @@
 from typing import Any
 
 from django.conf import settings
-from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
 from django.urls import reverse
 
 from core import registry
 from core.models import User
 from core.roles import Can
-
-
-class FormRenderer(TemplatesSetting):
-    form_template_name = "forms/form.html"
-    field_template_name = "forms/field.html"
 
 
 def menu(

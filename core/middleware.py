@@ -7,9 +7,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.middleware.common import CommonMiddleware
 
 from core import limits
-from core.access import View, has_rule
+from core.access import Handler, View, has_rule
 from core.refusals import refusal_for, too_large
-from core.sessions import Handler
 from core.views.problems import problem
 
 POLICY = (

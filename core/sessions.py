@@ -1,7 +1,6 @@
 """When a browser's session starts and ends."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 
@@ -14,9 +13,9 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponseBase
 
 from core import limits
+from core.access import Handler
 from core.models import User
 
-Handler = Callable[[HttpRequest], HttpResponseBase]
 NOTE_USE_EVERY_SECONDS = 60
 
 

@@ -1,11 +1,8 @@
-from collections.abc import Callable
-
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import Resolver404, resolve
 
+from core.access import Handler
 from fieldwork.openrosa.views import nothing_here
-
-Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
 def short_cut(get_response: Handler) -> Handler:

@@ -2,15 +2,13 @@ import io
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from rest_framework.exceptions import ParseError
 
 from core import limits
 from core.api.codec import JSONParser
-
-ROOT = Path(__file__).resolve().parents[2]
+from tests.support.server import ROOT
 
 
 def written(name, value):
