@@ -33,26 +33,3 @@ def save_site(actor: User | None, site: Site) -> Site:
     site.save()
     audit.record(actor, action, site, parent=site.parent_id)
     return site
-
-
-@transaction.atomic
-def import_sites(actor: User, rows: list[tuple[str, str, str]]) -> int:
-    """Add or update (code, name, parent's code) rows, all or none. A blank changes nothing."""
-    sites = {site.key: site for site in Site.objects.visible_to(actor)}
-    for code, name, _ in rows:
-        site = sites.setdefault(fold(code), Site(organisation_id=actor.organisation_id, code=code))
-        site.name = name or site.name
-        site.needs_review = False
-        site.save()
-    for code, _, parent in rows:
-        if parent and fold(parent) not in sites:
-            raise InputError(
-                f'Site "{code}" is part of "{parent}", but no site has that code. Add a row for it.'
-            )
-        if parent:
-            sites[fold(code)].parent = sites[fold(parent)]
-            sites[fold(code)].save()
-    if len(Site.objects.visible_to(actor).as_tree()) < len(sites):
-        raise InputError("The parent column makes a loop: a site is part of itself, or of a site below it.")
-    audit.record(actor, "import_sites", actor.organisation, rows=len(rows))
-    return len(rows)

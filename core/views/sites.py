@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from core.access import MemberRequest, allow
-from core.actions.sites import import_sites, save_site
+from core.actions.sites import save_site
 from core.forms import errors_on
 from core.models import Site, User
 from core.roles import Can
@@ -56,12 +56,11 @@ class SiteFileForm(forms.Form):
 def sites(request: MemberRequest) -> HttpResponse:
     form = SiteFileForm(request.POST or None, request.FILES or None)
     if form.is_valid():
-        from core.site_table import read_sites
+        from core.actions.site_import import import_sites
 
         with errors_on(form):
             file = form.cleaned_data["file"]
-            rows, notes = read_sites(file.read(), file.name)
-            count = import_sites(request.user, rows)
+            count, notes = import_sites(request.user, file.read(), file.name)
             messages.success(request, " ".join([f"{count:,} sites are added or updated.", *notes]))
             return redirect("core:sites")
     tree = [("\u2003\u2003" * depth, site) for depth, site in Site.objects.visible_to(request.user).as_tree()]
