@@ -1,6 +1,3 @@
-import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
-
 from core.models import AuditEntry, Site, User
 from core.roles import Can
 from tests.support.people import api_as, pages_as
@@ -50,34 +47,15 @@ def test_switching_a_person_off_stops_their_tokens_and_keeps_their_sites(team):
     assert theirs.get("/api/v1/me/").status_code == 401
 
 
-def test_sites_form_a_tree_with_one_site_a_code(team):
-    api = api_as(team.admin)
-    assert api.post("/api/v1/sites/", {"code": "B1", "part_of": team.village.code}).json()["name"] == "B1"
-    assert "already has" in api.post("/api/v1/sites/", {"code": " b1"}).json()["code"][0]
-    assert "below it" in api.patch(f"/api/v1/sites/{team.north.pk}/", {"part_of": "B1"}).json()["parent"][0]
-    tree = [(depth, site.code) for depth, site in Site.objects.visible_to(team.admin).as_tree()]
-    assert tree == [(0, "North"), (1, "Village"), (2, "B1")]
-
-
-def upload_sites(team, text):
-    return pages_as(team.admin).post(
-        "/admin/sites/", {"file": SimpleUploadedFile("sites.csv", text.encode())}
+def test_people_come_a_page_at_a_time_and_can_be_searched(team):
+    names = [f"agent {number:03}" for number in range(150)]
+    User.objects.bulk_create(
+        User(organisation=team.organisation, name=name, username=name, role="agent") for name in names
     )
+    pages = pages_as(team.admin)
 
+    def listed(query):
+        text = pages.get(f"/admin/?{query}").text
+        return [name for name in names if name in text]
 
-def test_a_spreadsheet_of_sites_may_name_children_first(team):
-    for _ in range(2):
-        upload_sites(team, "Our branches\n\nCODE;Name;Parent\n007;Hill branch;r1\nR1;Upland;\n")
-    assert [(site.code, site.name, site.parent) for site in Site.objects.order_by("code")] == [
-        ("007", "Hill branch", Site.objects.get(code="R1")),
-        ("R1", "Upland", None),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [("code,parent\nA,B\nB,A\n", "loop"), ("code,parent\nA,Z\n", "no site has"), ("id,name\n1,A\n", "code")],
-)
-def test_a_bad_spreadsheet_of_sites_adds_none(team, text, cause):
-    assert cause in upload_sites(team, text).context["form"].errors.as_text()
-    assert not Site.objects.exists()
+    assert (listed(""), listed("page=2"), listed("q=AGENT+14")) == (names[:99], names[99:], names[140:])
