@@ -116,6 +116,7 @@ class OneHousehold(HouseholdEndpoint):
 
     @extend_schema(responses=StoredHousehold)
     def get(self, request: Request, slug: str, uuid: UUID) -> Response:
+        """One household, with its personal details if your role may see them."""
         return Response(self.shown(self.household(slug, uuid)))
 
     @extend_schema(request=HouseholdChanges, responses=StoredHousehold)

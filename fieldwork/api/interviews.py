@@ -83,6 +83,7 @@ class OneInterview(InterviewEndpoint):
 
     @extend_schema(responses=StoredInterview)
     def get(self, request: Request, id: str) -> Response:
+        """The interview with this id, whether it stands, was replaced or is void."""
         client_id = self.interview(id).client_id
         return Response(stored_json(self.member.organisation_id, client_id, card_only=self.hides_names))
 

@@ -97,11 +97,13 @@ class Programmes(FieldworkEndpoint):
 
     @extend_schema(operation_id="programmes_list", responses=ProgrammeFields(many=True))
     def get(self, request: Request) -> Response:
+        """List the organisation's programmes."""
         visible = Programme.objects.visible_to(self.member)
         return self.paged(visible.prefetch_related("versions", "rounds", "extra_questions"), ProgrammeFields)
 
     @extend_schema(request=NewProgramme, responses={201: ProgrammeFields})
     def post(self, request: Request) -> Response:
+        """Start a programme with a card."""
         sent = self.valid(NewProgramme)
         sent["card"] = _card(self.member, sent["card"])
         programme = programmes.start_programme(self.member, self.member.organisation, **sent)
@@ -113,9 +115,11 @@ class OneProgramme(FieldworkEndpoint):
     serializer_class = ProgrammeFields
 
     def get(self, request: Request, slug: str) -> Response:
+        """A programme's settings, card versions, rounds and questions."""
         return Response(ProgrammeFields(self.programme(slug)).data)
 
     def patch(self, request: Request, slug: str) -> Response:
+        """Change the given settings. Tablets get them at their next sync."""
         programme = self.programme(slug)
         programmes.change_programme(self.member, programme, **self.valid(ProgrammeFields, partial=True))
         return Response(ProgrammeFields(programme).data)
@@ -145,6 +149,7 @@ class Rounds(FieldworkEndpoint):
 
     @extend_schema(request=RoundFields, responses={201: RoundFields})
     def post(self, request: Request, slug: str) -> Response:
+        """Add a round. Its dates must not overlap another's."""
         added = save_round(self.member, self.programme(slug), **self.valid(RoundFields))
         return Response(RoundFields(added).data, status=201)
 
@@ -154,11 +159,13 @@ class OneRound(FieldworkEndpoint):
     serializer_class = RoundFields
 
     def put(self, request: Request, slug: str, pk: int) -> Response:
+        """Change a round's name and dates."""
         existing = get_object_or_404(self.programme(slug).rounds, pk=pk)
         save_round(self.member, existing.programme, existing=existing, **self.valid(RoundFields))
         return Response(RoundFields(existing).data)
 
     def delete(self, request: Request, slug: str, pk: int) -> Response:
+        """Delete a round that no interview, sample or study names. Its interviews are kept."""
         delete_round(self.member, get_object_or_404(self.programme(slug).rounds, pk=pk))
         return Response(status=204)
 
@@ -168,6 +175,7 @@ class ExtraQuestions(FieldworkEndpoint):
 
     @extend_schema(request=ExtraQuestionFields, responses={201: ExtraQuestionFields})
     def post(self, request: Request, slug: str) -> Response:
+        """Add a question to ask after the card. It never changes the score."""
         added = save_extra_question(self.member, self.programme(slug), **self.valid(ExtraQuestionFields))
         return Response(ExtraQuestionFields(added).data, status=201)
 

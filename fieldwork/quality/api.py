@@ -66,10 +66,12 @@ class BackCheckList(QualityEndpoint):
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, slug: str, pk: int) -> Response:
+        """A draw's households, with who is to visit each and whether that has happened."""
         draw = self.draw(slug, pk)
         return Response({**_draw_json(draw), "visits": listed_visits(self.member, draw)})
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, pk: int) -> Response:
+        """Take the draw's visits in your sites off the agents' lists. Back-checks already made stay."""
         withdraw_back_checks(self.member, self.draw(slug, pk))
         return Response(status=204)
