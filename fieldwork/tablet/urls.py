@@ -1,16 +1,16 @@
 from django.urls import path
 
-from fieldwork.tablet import api, endpoints, views
+from fieldwork.tablet import api, app_api, views
 from fieldwork.tablet.app_files import app_file
 
 app_name = "tablet"
 
 urlpatterns = [
     path("app/", app_file, name="app"),
-    path("app/api/enrol/", endpoints.enrol, name="enrol"),
-    path("app/api/bundle/", endpoints.bundle, name="bundle"),
-    path("app/api/interviews/", endpoints.interviews, name="interviews"),
-    path("app/api/lacking/", endpoints.lacking, name="lacking"),
+    path("app/api/enrol/", app_api.enrol, name="enrol"),
+    path("app/api/bundle/", app_api.bundle, name="bundle"),
+    path("app/api/interviews/", app_api.interviews, name="interviews"),
+    path("app/api/lacking/", app_api.lacking, name="lacking"),
     path("app/<path:address>", app_file, name="app_file"),
     path("tablets/", views.tablets, name="tablets"),
     path("tablets/<int:pk>/cut-off/", views.cut_off, name="cut_off"),

@@ -11,7 +11,7 @@ from playwright.sync_api import Error, expect
 
 from fieldwork.actions.programmes import add_card_version
 from fieldwork.models import Interview
-from fieldwork.tablet import app_files, endpoints
+from fieldwork.tablet import app_api, app_files
 from scorecard.actions.cards import publish_card
 from tests.browser.tablet.driver import ANSWERS, SCORE
 from tests.scorecard.cards import small_card
@@ -224,9 +224,9 @@ def test_the_clock_is_wrong(new_tablet):
 
 def test_sent_copies_go_after_thirty_days_by_the_servers_clock(tablet, monkeypatch):
     tablet.interview("H-1")
-    now = endpoints.milliseconds_now()
+    now = app_api.milliseconds_now()
     for days, copies in [(29, 1), (31, 0)]:
-        monkeypatch.setattr(endpoints, "milliseconds_now", lambda days=days: now + days * 86_400_000)
+        monkeypatch.setattr(app_api, "milliseconds_now", lambda days=days: now + days * 86_400_000)
         tablet.sync()
         assert len(tablet.stored("outbox")) == copies
 
@@ -235,7 +235,7 @@ def test_sent_copies_go_after_thirty_days_by_the_servers_clock(tablet, monkeypat
 def test_a_date_does_not_move_across_time_zones(new_tablet, monkeypatch, zone, time):
     moment = datetime.datetime.fromisoformat(f"2026-03-15T{time}").replace(tzinfo=zoneinfo.ZoneInfo(zone))
     assert moment.astimezone(datetime.UTC).day != 15
-    monkeypatch.setattr(endpoints, "milliseconds_now", lambda: moment.timestamp() * 1000)
+    monkeypatch.setattr(app_api, "milliseconds_now", lambda: moment.timestamp() * 1000)
     tablet = new_tablet(before=lambda context: context.clock.set_system_time(moment), timezone_id=zone)
     tablet.sign_in().interview("H-1")
     tablet.tap_row("Outbox")
