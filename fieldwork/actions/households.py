@@ -67,7 +67,7 @@ def merge_households(actor: User, source: Household, target: Household, reason: 
     target.refresh_from_db()
     if source.merged_into_id:
         raise InputError(f"{source} is already merged into {source.merged_into}.", "source")
-    standing = target.merged_into or target
+    standing = target.standing
     if standing == source:
         raise InputError("These are already one household.", "target")
     merge = Merge.objects.create(source=source, target=target, reason=reason, author=actor)

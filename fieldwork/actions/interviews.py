@@ -107,7 +107,7 @@ def _moved(item: dict[str, Any], interview: Interview, changes: Mapping[str, Any
     moved, programme = {**item, "household_uuid": None}, interview.programme
     if interview.household is None:
         return moved
-    first = interview.household.merged_into or interview.household
+    first = interview.household.standing
     if first.created_at < interview.received_at:  # or else the household took them from the interview
         moved["attributes"] = {
             name: value

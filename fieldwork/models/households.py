@@ -5,11 +5,15 @@ import uuid
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
 from core.models import ScopedQuerySet, Site
 from fieldwork.models.programmes import Programme
+
+# For a row that has a `household`: the id of the record that stands for it.
+FAMILY = Coalesce("household__merged_into", "household", output_field=models.BigIntegerField())
 
 
 class HouseholdQuerySet(ScopedQuerySet["Household"]):
@@ -59,6 +63,11 @@ class Household(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("fieldwork:household", args=[self.programme.slug, self.uuid])
+
+    @property
+    def standing(self) -> "Household":
+        """The record that counts for this family."""
+        return self.merged_into or self
 
     def with_merged(self) -> HouseholdQuerySet:
         """Every record of this family: the household that stands, and those merged into it."""

@@ -75,7 +75,7 @@ class Interview(models.Model):
     programme = _link(Programme, related_name="interviews")
     client_id = models.CharField(max_length=255)  # the `id` of the API
     digest = models.CharField(max_length=32)  # of what the client sent, before defaults
-    # As first recorded. The family that it counts for is `household.merged_into or household`.
+    # As first recorded. The family that it counts for is `household.standing`.
     # Null only for practice, which belongs to no household.
     household = models.ForeignKey(Household, models.PROTECT, null=True, blank=True, related_name="interviews")
     site = _link(Site, null=True)
@@ -144,6 +144,11 @@ class Interview(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("fieldwork:interview", args=[self.programme.slug, self.pk])
+
+    @property
+    def added_its_household(self) -> bool:
+        """Whether its code was not listed when it arrived."""
+        return self.household is not None and self.household.created_at >= self.received_at
 
     def revisions(self) -> InterviewQuerySet:
         """The first submission of this interview and every correction, this row among them."""

@@ -13,7 +13,8 @@ from core.roles import Can
 from fieldwork.actions.programmes import hold
 from fieldwork.actions.visits import save_visits
 from fieldwork.models import Draw, Programme, Purpose, Visit
-from fieldwork.quality.selection import AGENT_NAME, FAMILY, in_period, with_default_period
+from fieldwork.models.households import FAMILY
+from fieldwork.quality.selection import AGENT_NAME, in_period, with_default_period
 
 
 def visible_draws(user: User, programme: Programme) -> QuerySet[Draw]:

@@ -12,7 +12,8 @@ from core import limits
 from core.models import User
 from fieldwork.definition import definition_of
 from fieldwork.models import Draw, Household, Interview, Kind, Programme, State, Visit
-from fieldwork.quality.selection import AGENT_NAME, FAMILY, visible_interviews
+from fieldwork.models.households import FAMILY
+from fieldwork.quality.selection import AGENT_NAME, visible_interviews
 from scorecard.methods.card import Card
 from scorecard.methods.scoring import decode
 

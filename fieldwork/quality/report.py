@@ -14,7 +14,8 @@ from fieldwork.methods.quality.findings import check_quality
 from fieldwork.methods.quality.interviews import FLAGS
 from fieldwork.methods.quality.sample import Sample
 from fieldwork.models import Interview, Programme
-from fieldwork.quality.selection import AGENT_NAME, FAMILY, in_period
+from fieldwork.models.households import FAMILY
+from fieldwork.quality.selection import AGENT_NAME, in_period
 from scorecard.methods.table_scoring import decode_all
 
 

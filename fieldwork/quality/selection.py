@@ -15,7 +15,6 @@ from fieldwork.models.interviews import InterviewQuerySet
 USUAL_DAYS = 90
 # Who asked: a member, or else the name that an imported file gave.
 AGENT_NAME = Coalesce("agent__name", KT("attributes__agent"), Value(""), output_field=TextField())
-FAMILY = Coalesce("household__merged_into", "household")
 
 
 def visible_interviews(user: User, programme: Programme) -> InterviewQuerySet:

@@ -10,7 +10,7 @@ from fieldwork.recording.submissions import Submission
 def left_behind(before: Interview, after: Interview) -> Household | None:
     """The household that exists only because of this interview, if the correction `after` moved off it."""
     source, now = before.household, after.household
-    if source is None or now is None or source == (now.merged_into or now):
+    if source is None or now is None or source == now.standing:
         return None
     revisions = after.revisions()
     # A date of joining means that a client list has since vouched for it.
@@ -26,7 +26,7 @@ def follow_move(correction: Submission, stamp: int) -> None:
     moved, parent = own.get(client_id=correction.id), own.get(client_id=correction.revises)
     if parent.household is None or moved.household is None:
         return
-    source, target = (each.merged_into or each for each in (parent.household, moved.household))
+    source, target = parent.household.standing, moved.household.standing
     if source == target:
         return
     hand_over(source.pk, target.pk, set(moved.revisions().values_list("client_id", flat=True)))

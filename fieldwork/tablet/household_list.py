@@ -3,12 +3,12 @@
 from operator import itemgetter
 from typing import Any
 
-from django.db.models import BigIntegerField, F, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from core.models import User
 from fieldwork.models import Household, Kind, Programme, Purpose, Visit
+from fieldwork.models.households import FAMILY
 from fieldwork.tablet.families import Family, PastVisit, in_parts, read_families
 from fieldwork.tablet.listings import Reach
 
@@ -62,7 +62,7 @@ def _visits_asked(agent: User, programme: Programme) -> list[Any]:
         .order_by(F("checks").asc(nulls_first=True), "pk")
     )
     named: QuerySet[Any] = visits.annotate(
-        family=Coalesce("household__merged_into", "household", output_field=BigIntegerField()),
+        family=FAMILY,
         repeats=F("checks__client_id"),
         drawn_at=F("draw__created_at"),
         round_start=F("draw__round__start"),

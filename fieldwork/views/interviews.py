@@ -67,7 +67,7 @@ def new_interview(request: MemberRequest, slug: str) -> HttpResponse:
             outcome.raise_for_errors()
             interview = get_object_or_404(programme.interviews, client_id=kept_id(item["id"]))
             messages.success(request, "The interview is saved.")
-            if interview.household and interview.household.created_at >= interview.received_at:
+            if interview.added_its_household:
                 messages.info(request, f"{interview.household} was not listed, so it is a new household.")
             return redirect(interview)
     suggested = [] if household else _suggested_households(request, programme)
@@ -100,7 +100,7 @@ def interview_page(request: MemberRequest, slug: str, pk: int) -> HttpResponse:
     revisions = list(with_names(interview.revisions().visible_to(request.user)).order_by("pk"))
     context = {
         "interview": interview,
-        "household": interview.household and (interview.household.merged_into or interview.household),
+        "household": interview.household and interview.household.standing,
         "version": version,
         "round": definition.round_of(interview.round_id, interview.date),
         "answers": answer_rows(version.card, interview.answers, main_line) if interview.codes else [],

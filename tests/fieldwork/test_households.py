@@ -23,7 +23,7 @@ def listed(user, *rows):
 
 
 def standing_codes():
-    return {each.code: (each.merged_into or each).code for each in Household.objects.all()}
+    return {each.code: each.standing.code for each in Household.objects.all()}
 
 
 def test_a_list_adds_and_updates_and_a_blank_erases_nothing(team):
