@@ -32,7 +32,7 @@ def edit_household(
     """Set fields as given, blanks included. `flagged=False` says that its namesakes are other families."""
     stamp = take_turn(household.programme_id).stamp
     household.refresh_from_db()
-    before = (household.key, household.site_id)
+    old_key, old_site_id = household.key, household.site_id
     for name, value in fields.items():
         setattr(household, name, value)
     household.key, household.stamp = fold(household.code), stamp
@@ -40,20 +40,23 @@ def edit_household(
         raise InputError("Choose one of your sites.", "site")
     if household.joined and household.left and household.left < household.joined:
         raise InputError("A household cannot leave before it joins.", "left")
-    if (household.key, household.site_id) != before:
+    changed_place = (household.key, household.site_id) != (old_key, old_site_id)
+    if changed_place:
         household.flagged = namesakes(household).exists()
-        _unflag_if_alone(household, before[0])
     household.save()
+    if changed_place:
+        unflag_lone(household.programme_id, old_key)
     if details:
         PersonalDetails.objects.update_or_create(household=household, defaults=credited(details))
     audit.record(actor, "edit_household", household, fields=[*fields, *(details or ())])
     return household
 
 
-def _unflag_if_alone(changed: Household, key: str) -> None:
-    others = Household.objects.filter(programme=changed.programme_id, key=key, merged_into=None)
-    if changed.key != key and others.exclude(pk=changed.pk).count() == 1:
-        others.exclude(pk=changed.pk).update(flagged=False)
+def unflag_lone(programme_id: int, key: str) -> None:
+    """Call it when a household has given this code up: those that shared it may now be alone."""
+    for household in Household.objects.filter(programme=programme_id, key=key, flagged=True):
+        if not namesakes(household).exists():
+            Household.objects.filter(pk=household.pk).update(flagged=False)
 
 
 @transaction.atomic
@@ -72,8 +75,7 @@ def merge_households(actor: User, source: Household, target: Household, reason: 
         raise InputError("These are already one household.", "target")
     merge = Merge.objects.create(source=source, target=target, reason=reason, author=actor)
     source.with_merged().update(merged_into=standing, flagged=False, stamp=stamp)
-    if standing.flagged and not namesakes(standing).exists():
-        Household.objects.filter(pk=standing.pk).update(flagged=False)
+    unflag_lone(standing.programme_id, standing.key)
     audit.record(actor, "merge_households", merge, source=source.pk, target=target.pk)
     return merge
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from core import audit
 from core.models import User
-from fieldwork.actions.households import namesakes
+from fieldwork.actions.households import unflag_lone
 from fieldwork.erasure.copies import erase_copies
 from fieldwork.models import (
     ChangeCounter,
@@ -73,8 +73,8 @@ def erase_household(actor: User | None, household: Household) -> None:
     rows = Household.objects.filter(pk__in=[record.pk for record in records])
     rows.update(merged_into=None)
     rows.delete()
-    for other in namesakes(current).filter(flagged=True):
-        Household.objects.filter(pk=other.pk).update(flagged=namesakes(other).exists())
+    for key in {record.key for record in records}:
+        unflag_lone(current.programme_id, key)
     ChangeCounter.objects.filter(pk=current.programme_id).update(epoch=uuid.uuid4(), has_erasures=True)
 
 

@@ -10,6 +10,7 @@ from fieldwork.actions.households import edit_household, merge_households, undo_
 from fieldwork.actions.interviews import correct_interview, void_interview
 from fieldwork.actions.kept import accept_kept
 from fieldwork.actions.privacy import erase_household, export_household
+from fieldwork.actions.programmes import change_programme
 from fieldwork.models import Household, Interview, KeptSubmission, PersonalDetails, Source
 from fieldwork.recording import Sender, known_ids, save_households
 from tests.fieldwork.programmes import counted, item, record, statuses, stored
@@ -82,6 +83,19 @@ def test_a_chain_of_merges_can_be_cut_anywhere_and_never_closed(team):
 def test_a_new_code_for_either_namesake_clears_the_flag(team):
     first, _ = (stored(team.agent, site=site).household for site in ("North", "South"))
     edit_household(team.manager, first, {"code": "H-9"})
+    assert not Household.objects.filter(flagged=True).exists()
+
+
+@pytest.mark.parametrize("way_out", ["code", "site", "erasure"])
+def test_where_sites_number_their_own_a_household_left_alone_loses_its_flag(team, programme, way_out):
+    change_programme(None, programme, codes_per_site=True)
+    sites = (team.north.code, team.north.code, team.south.code)
+    first, *_ = (stored(team.agent, site=site, household_uuid=str(uuid.uuid4())).household for site in sites)
+    assert Household.objects.filter(flagged=True).count() == 1
+    if way_out == "erasure":
+        erase_household(team.manager, first)
+    else:
+        edit_household(team.manager, first, {"code": "H-9"} if way_out == "code" else {"site": team.village})
     assert not Household.objects.filter(flagged=True).exists()
 
 
