@@ -206,6 +206,16 @@ def test_names_are_suggested_to_managers_and_a_mistyped_household_is_pointed_out
     )
 
 
+def test_a_code_from_odk_that_was_not_listed_is_marked_until_it_is_merged(team):
+    listed = stored(team.manager).household
+    record(team.agent, item(), item("slip", household="H-11"), source=Source.OPENROSA)
+    pages, slip = pages_as(team.manager), Interview.objects.get(client_id="slip")
+    assert pages.get(f"{LOANS}interviews/").text.count("New household") == 1
+    assert "New household" in pages.get(slip.get_absolute_url()).text
+    submit(pages, f"{slip.household.get_absolute_url()}merge/?q=H-1", target=listed.pk, reason="Mistyped")
+    assert "New household" not in pages.get(f"{LOANS}interviews/").text
+
+
 def test_the_home_page_tells_supervisors_what_waits_in_their_sites(team, programme):
     link = "/programmes/loans/review/"
     assert link not in pages_as(team.manager).get("/").text
