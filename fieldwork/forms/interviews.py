@@ -110,8 +110,10 @@ class InterviewForm(forms.Form):
 
     def answers_from_size(self) -> bool:
         """A new size answers the card's question on it, unless that was answered in the same breath."""
-        changed = self.changed_data
-        return bool(self.cleaned_data.get("size")) and "size" in changed and self.size_question not in changed
+        size = self.cleaned_data.get("size")
+        # Compared as text, which is how ODK sends it.
+        is_new = bool(size) and str(size) != str(self.initial.get("size"))
+        return is_new and self.size_question not in self.changed_data
 
     def clean(self) -> None:
         if self.version.by_size and self.answers_from_size():

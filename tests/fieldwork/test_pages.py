@@ -177,6 +177,16 @@ def test_the_size_answers_the_cards_question_on_it(team):
     assert Interview.objects.counted().get().score == 45 + 12 + 20
 
 
+def test_a_kept_submission_is_recorded_with_the_answer_on_size_that_the_page_shows(team):
+    make_programme(team, "Sized", published_card())
+    answers = {"members": "B", "roof": "B", "school": "C"}
+    sent = item(programme="sized", date="soon", size="7", answers=answers)
+    record(team.agent, sent, source=Source.OPENROSA)
+    url = f"/programmes/sized/review/{KeptSubmission.objects.get().pk}/"
+    submit(pages_as(team.manager), url, date="2027-01-15", reason="Phoned")
+    assert Interview.objects.values_list("size", "score").get() == (7, 18 + 12 + 20)
+
+
 def test_pages_show_the_main_lines_score_where_points_differ(team):
     card = small_card("Two sets of points")
     other = replace(card.lines[1], points=((0, 7, 45), (0, 11, 35), (0, 15, 19)))
