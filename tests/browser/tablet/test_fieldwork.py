@@ -142,6 +142,23 @@ def test_a_new_programme_does_not_take_over_and_long_answers_can_be_searched(tab
     assert Interview.objects.get(programme__slug="advances").score == 18
 
 
+def test_an_unfinished_interview_is_resumed_only_in_its_own_programme(new_tablet, team):
+    make_programme(team, "Savings")
+    for slug in ("loans", "savings"):
+        stored(team.manager, programme=slug, household_uuid="1" * 32)
+    tablet = new_tablet().sign_in()
+    for slug in ("loans", "savings"):
+        tablet.page.get_by_label("Programme").select_option(slug)
+        expect(tablet.page.locator(f"[data-programme={slug}]")).to_be_visible()
+        tablet.tap("New interview")
+        tablet.is_at("Which household?")
+        tablet.tap_row("H-1")
+        tablet.tap("Agrees to take part")
+        tablet.is_at("How many people live in the household?")
+        tablet.tap("Pause and go home")
+    assert sorted(draft["programme"] for draft in tablet.stored("drafts")) == ["loans", "savings"]
+
+
 def test_agents_share_a_tablet_and_any_sync_sends_every_outbox(new_tablet, team):
     team.add("agent2", "agent", password=PASSWORD)
     tablet = new_tablet().sign_in("agent1", "1111")

@@ -31,7 +31,8 @@ async function add(draft) {
 
 /** Begin an interview of a listed household, or of a new one if `household` is null. */
 export async function startDraft(agent, form, household, practice) {
-  const drafts = await draftsOf(agent.username);
+  // A client list may give a household the same UUID in two programmes.
+  const drafts = (await draftsOf(agent.username)).filter((draft) => draft.programme === form.programme);
   const open = drafts.find(
     (draft) => draft.household?.uuid === household?.uuid && draft.practice === practice && !draft.revises,
   );
