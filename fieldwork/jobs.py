@@ -11,17 +11,12 @@ from fieldwork.models import Import, Programme
 
 @job_kind("import_file", "Import a file", queue="long")
 def import_file(job: Job, progress: Progress) -> dict[str, Any]:
-    from fieldwork.imports.running import open_file, read_rows
+    from fieldwork.imports.opening import open_file
 
     record = Import.objects.get(pk=job.options["import"])
     if not record.finished_at:
         progress(0, "Reading the file")
-        frame, mapping = open_file(
-            record.programme, record.kind, file_of(record), record.name, record.options
-        )
-        import_rows(
-            record, read_rows(record.programme, record.kind, frame, mapping, record.options), progress
-        )
+        import_rows(record, open_file(record, file_of(record), record.options).rows(), progress)
     return {"url": record.get_absolute_url(), "import": record.pk, **record.result["counts"]}
 
 

@@ -14,14 +14,12 @@ from core.tables import distinct, read_sheets, read_table, table_bytes
 from core.tables.excel_writing import sheets_bytes
 from core.tables.sources import open_source
 from core.uploads import replace_content
-from fieldwork.erasure.tombstones import codes_in_use, erased_codes, erased_ids, erased_uuids
-from fieldwork.models import Household, Import, Programme
+from fieldwork.models import Import, Programme
 from fieldwork.recording import known_ids
-from fieldwork.recording.names import hex_of
-from fieldwork.recording.sql import look_up
+from fieldwork.recording.recognising import codes_in_use, erased_codes, erased_ids, erased_uuids, uuids_in_use
 from fieldwork.recording.stamps import take_turn
 
-UUID = r"(?i)\s*(uuid:)?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\s*"
+UUID = r"(?i)\s*(urn:)?(uuid:)?\{?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?\s*"
 # Any table may hold these, as ages or as row numbers, so they are no sign of a household.
 SAYS_NOTHING = r"\s*\d{0,5}\s*"
 # With fewer different values, words are answers, even if a household was once given "No" as its code.
@@ -94,7 +92,7 @@ def _theirs(programme: Programme, frame: pd.DataFrame, is_survey: bool) -> np.nd
         texts = pd.Series(listed, dtype=str)
         uuids = set(texts[texts.str.fullmatch(UUID)])
         theirs |= texts.isin(erased_uuids(programme, uuids)).to_numpy()[rows]
-        of_others |= texts.isin(_uuids_in_use(uuids)).to_numpy()[rows]
+        of_others |= texts.isin(uuids_in_use(uuids)).to_numpy()[rows]
         keys = texts[texts.str.contains(r"\d" if len(texts) < FEW else r"\S")]
         telling = set(keys[~keys.str.fullmatch(SAYS_NOTHING)])
         # Short numbers count here, or one large amount among small ones would pass for a column of codes.
@@ -117,9 +115,3 @@ def _erased_codes_among(programme: Programme, codes: set[str]) -> set[str]:
         if (namesakes := codes_in_use(other, erased)) and _fit(other, codes) >= _fit(programme, codes):
             erased -= namesakes
     return erased
-
-
-def _uuids_in_use(texts: set[str]) -> set[str]:
-    hexes = {text: text.strip().lower().removeprefix("uuid:").replace("-", "") for text in texts}
-    found = {hex_of(uuid) for (uuid,) in look_up(Household, "uuid", None, uuid=set(hexes.values()))}
-    return {text for text in texts if hexes[text] in found}

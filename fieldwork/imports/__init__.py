@@ -1,1 +1,1 @@
-"""Interviews and client lists in from files, and interviews out to them."""
+"""Interviews and client lists from files."""

@@ -46,11 +46,10 @@ def file_of(pending: Import) -> bytes:
 
 
 def preview_import(pending: Import, options: dict[str, Any]) -> dict[str, Any]:
+    from fieldwork.imports.opening import open_file
     from fieldwork.imports.preview import preview
-    from fieldwork.imports.running import open_file
 
-    frame, mapping = open_file(pending.programme, pending.kind, file_of(pending), pending.name, options)
-    return preview(pending.programme, pending.kind, frame, mapping, options)
+    return preview(open_file(pending, file_of(pending), options))
 
 
 @transaction.atomic
@@ -71,7 +70,7 @@ def confirm_import(actor: User, pending: Import, options: dict[str, Any]) -> Imp
     return pending
 
 
-def import_rows(record: Import, rows: "Rows", progress: Progress) -> Import:
+def import_rows(record: Import, rows: "Rows", progress: Progress) -> None:
     """Record the rows in chunks, then note the result, remember the mapping and let go of the file."""
     from fieldwork.imports.running import record_rows
 
@@ -93,7 +92,6 @@ def import_rows(record: Import, rows: "Rows", progress: Progress) -> Import:
         choices = {"choices": rows.mapping.memory}
         ImportMapping.objects.update_or_create(programme=programme, kind=record.kind, defaults=choices)
         audit.record(actor, f"import_{record.kind}", programme, file=record.pk, **report["counts"])
-    return record
 
 
 @transaction.atomic

@@ -13,6 +13,7 @@ from fieldwork.imports.interview_rows import InterviewRows
 from fieldwork.imports.keys import ROW, kind_key
 from fieldwork.imports.rows import Rows
 from fieldwork.models import Household, Interview, Source, State
+from fieldwork.recording.recognising import codes_in_use
 from fieldwork.recording.sql import look_up
 
 VISITS = """client_id, root, state, household_id, date, kind,
@@ -44,23 +45,18 @@ def reject_codes_without_zeros(rows: Rows) -> None:
     numbers = {code for code in rows.cells("household") if code.isdecimal()}
     if not numbers:
         return
-    within = ("programme_id", rows.definition.programme.pk)
-
-    def known(codes: set[str]) -> set[str]:
-        return {key for (key,) in look_up(Household, '"key"', within, key=codes)}
-
+    programme = rows.definition.programme
     if padded := {code: code.lstrip("0") for code in numbers if code.startswith("0")}:
-        plain = known(set(padded.values()) - numbers)
+        plain = codes_in_use(programme, set(padded.values()) - numbers)
         twins = {code for code in padded if padded[code] in plain}
         reason = (
             "The programme has this code without its zeros. Write it so, or correct the household's code."
         )
     else:
-        households = Household.objects.filter(programme=rows.definition.programme)
-        stored = households.filter(key__startswith="0").values_list("key", flat=True)
+        stored = programme.households.filter(key__startswith="0").values_list("key", flat=True)
         twins = numbers.intersection(key.lstrip("0") for key in stored.iterator())
         reason = "The programme has this code with zeros before it. Put them back, formatted as text."
-    if twins := twins - known(twins):
+    if twins := twins - codes_in_use(programme, twins):
         rows.reject(np.array([code in twins for code in rows.cells("household")]), reason)
 
 

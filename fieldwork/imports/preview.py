@@ -8,22 +8,19 @@ import pandas as pd
 from core.errors import InputError
 from core.tables import distinct
 from core.text import fold
-from fieldwork.definition import definition_of
 from fieldwork.imports.answers import answer_meant
 from fieldwork.imports.mapping import Mapping
 from fieldwork.imports.matching import Target
-from fieldwork.imports.running import first_faults, read_rows
+from fieldwork.imports.opening import MappedFile
 from fieldwork.imports.survey_tools import tool_of
-from fieldwork.models import Programme
 from scorecard.methods.card import Card
 
 VALUES_SHOWN = 30
 
 
-def preview(
-    programme: Programme, kind: str, frame: pd.DataFrame, mapping: Mapping, options: dict[str, Any]
-) -> dict[str, Any]:
+def preview(file: MappedFile) -> dict[str, Any]:
     """`obstacle` says why the import cannot start yet. Recording may reject more rows than are found here."""
+    definition, frame, mapping = file.definition, file.frame, file.mapping
     tool = tool_of(frame)
     shown: dict[str, Any] = {
         "rows": len(frame),
@@ -34,12 +31,11 @@ def preview(
         "reasons": [],
     }
     try:
-        rows = read_rows(programme, kind, frame, mapping, options)
-        shown |= {"notes": rows.notes, "rejected": len(rows.faults), "reasons": first_faults(rows)}
+        rows = file.rows()
+        shown |= {"notes": rows.notes, "rejected": len(rows.faults), "reasons": rows.first_faults()}
     except InputError as error:
         shown["obstacle"] = str(error)
-    definition = definition_of(programme)
-    asked = definition.versions.get(options.get("card", 0), definition.current)
+    asked = definition.versions.get(file.options.get("card", 0), definition.current)
     # The card that was asked comes last, so that it wins where versions share a question.
     questions = {
         question.name: (version.card, index)

@@ -16,6 +16,7 @@ Cells = np.ndarray
 Item = dict[str, Any]
 # How a spreadsheet saves a number of 12 digits or more. Different codes then look the same.
 ROUNDED = r"\d([.,]\d+)?E\+[12]\d"
+REASONS_SHOWN = 10
 
 
 class Rows:
@@ -77,6 +78,11 @@ class Rows:
         texts = self.frame[column][chosen].tolist() if chosen.any() else []
         for place, text in zip(np.flatnonzero(chosen).tolist(), texts, strict=True):
             self.faults.setdefault(place, f"{column}: {quoted(text)} {complaint}.")
+
+    def first_faults(self) -> list[tuple[int, str]]:
+        """Each with its row's number in the file."""
+        places = sorted(self.faults)[:REASONS_SHOWN]
+        return [(int(self.frame.index[place]), self.faults[place]) for place in places]
 
     def accepted(self) -> np.ndarray:
         """The places of the rows to record."""

@@ -1,32 +1,24 @@
-"""Reading a file for a programme, and reporting on its import."""
+"""Recording a file's rows, and reporting what became of them."""
 
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from core.progress import Progress, silent
-from core.tables import read_table, where
-from fieldwork.definition import definition_of
-from fieldwork.erasure.tombstones import ERASED_AMONG
+from core.progress import Progress
 from fieldwork.imports.chunks import record_in_chunks
-from fieldwork.imports.earlier import follow_sites, keep_first_dates, reject_codes_without_zeros
-from fieldwork.imports.household_rows import HouseholdRows
+from fieldwork.imports.earlier import follow_sites, keep_first_dates
 from fieldwork.imports.interview_rows import InterviewRows
-from fieldwork.imports.mapping import Mapping, map_columns
-from fieldwork.imports.matching import expected_names
-from fieldwork.imports.rejected import number_mended_rows, rejected_file, without_added_columns
+from fieldwork.imports.rejected import number_mended_rows, rejected_file
 from fieldwork.imports.reviews import follow_kobo_edits, void_turned_down
 from fieldwork.imports.rows import Rows
 from fieldwork.imports.site_tree import place_new_sites
-from fieldwork.models import ImportKind, ImportMapping, Programme
 from fieldwork.recording import Sender
 from fieldwork.recording.outcome import ERASED
+from fieldwork.recording.recognising import erased_codes, erased_ids, erased_uuids
 
-REASONS_SHOWN = 10
+# By the field that holds them.
+ERASED_AMONG = {"household_uuid": erased_uuids, "id": erased_ids, "household": erased_codes}
 
 
 @dataclass
@@ -37,35 +29,8 @@ class Report:
     rejected_file: bytes = b""
 
 
-def open_file(
-    programme: Programme, kind: str, source: str | Path | bytes, name: str | None, options: dict[str, Any]
-) -> tuple[pd.DataFrame, Mapping]:
-    definition = definition_of(programme)
-    reading: dict[str, Any] = {key: options.get(key) for key in ("sheet", "decimal", "date_order")}
-    frame = where(
-        read_table(source, name, expect=expected_names(kind, definition), **reading), options.get("where")
-    )
-    frame = without_added_columns(frame)
-    remembered = ImportMapping.objects.filter(programme=programme, kind=kind).first()
-    return frame, map_columns(kind, definition, frame, options, remembered.choices if remembered else {})
-
-
-def read_rows(
-    programme: Programme, kind: str, frame: pd.DataFrame, mapping: Mapping, options: dict[str, Any]
-) -> Rows:
-    definition = definition_of(programme)
-    rows = (
-        InterviewRows(definition, frame, mapping, options)
-        if kind == ImportKind.INTERVIEWS
-        else HouseholdRows(definition, frame, mapping)
-    )
-    reject_codes_without_zeros(rows)
-    return rows
-
-
-def record_rows(sender: Sender, rows: Rows, progress: Progress = silent) -> Report:
+def record_rows(sender: Sender, rows: Rows, progress: Progress) -> Report:
     """Record the rows that have no fault, and say what became of them all."""
-    are_interviews = isinstance(rows, InterviewRows)
     if isinstance(rows, InterviewRows):
         follow_kobo_edits(rows)
         number_mended_rows(rows)
@@ -83,7 +48,7 @@ def record_rows(sender: Sender, rows: Rows, progress: Progress = silent) -> Repo
             erased.append(place)
         if outcome.problem:
             problems[outcome.problem] += 1
-    names = ("added", "revised" if are_interviews else "updated", "unchanged")
+    names = ("added", "revised" if isinstance(rows, InterviewRows) else "updated", "unchanged")
     report = Report(
         {name: statuses[name] for name in names} | {"rejected": len(rows.faults)}, list(rows.notes)
     )
@@ -100,15 +65,9 @@ def record_rows(sender: Sender, rows: Rows, progress: Progress = silent) -> Repo
         erased += _of_erased_households(rows)
         # A reason may quote the row.
         rows.faults.update(dict.fromkeys(erased, ERASED))
-        report.reasons = first_faults(rows)
+        report.reasons = rows.first_faults()
         report.rejected_file = rejected_file(rows, erased)
     return report
-
-
-def first_faults(rows: Rows) -> list[tuple[int, str]]:
-    return [
-        (int(rows.frame.index[place]), rows.faults[place]) for place in sorted(rows.faults)[:REASONS_SHOWN]
-    ]
 
 
 def _of_erased_households(rows: Rows) -> list[int]:

@@ -268,3 +268,16 @@ def test_nothing_stays_in_the_database_files(team, run_jobs):
     erase_household(team.manager, household)
     run_jobs()
     assert not on_disk()
+
+
+@pytest.mark.parametrize("spelling", ["{}", "{{{}}}", "urn:uuid:{}", " UUID:{} "])
+def test_a_uuid_is_found_however_it_is_spelt(team, run_jobs, spelling):
+    programme = make_programme(team)
+    gone, stays = (stored(team.agent, household=code).household for code in ("H-1", "H-2"))
+    theirs, other = (spelling.format(str(each.uuid).upper()) for each in (gone, stays))
+    save_content(team.evaluator, "file.csv", f"key,y\n{theirs},1\n{other},2\n".encode())
+    erase_household(team.manager, gone)
+    start_import(team, programme, FILE.replace("name", "household_uuid") + f"H-9,never,4,4,B,Yes,{theirs}\n")
+    run_jobs()
+    assert Upload.objects.get().table()["y"].tolist() == ["2"]
+    assert places_holding(str(gone.uuid)) == set()

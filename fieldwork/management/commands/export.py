@@ -2,8 +2,8 @@ from argparse import Namespace
 from typing import Any
 
 from core.commands import Output
-from fieldwork.exports.commands import ExportCommand
 from fieldwork.exports.options import ExportOptions
+from fieldwork.management.base import ExportCommand
 
 
 class Command(ExportCommand):

@@ -1,5 +1,5 @@
-from fieldwork.imports.commands import ImportCommand
 from fieldwork.imports.options import InterviewImportOptions
+from fieldwork.management.base import ImportCommand
 from fieldwork.models import ImportKind
 
 

@@ -166,6 +166,14 @@ def test_rows_without_keys_count_once_when_both_mended_files_are_imported(
     assert (len(scores()), days()) == (5, {"2026-01-25"})
 
 
+def test_the_rejected_rows_never_replace_the_file_that_they_came_from(load, tmp_path):
+    file = tmp_path / "round.csv"
+    file.write_text(text := PLAIN + "H-3,someday,4,North,4,Iron,Yes\n")
+    with pytest.raises(CommandError, match="is the input"):
+        load(file, "--rejected", file)
+    assert (file.read_text(), scores()) == (text, [])
+
+
 def test_a_name_on_two_lines_is_one_name(load):
     assert load(PLAIN.replace("North", '"North\nBank"')) == {"added": 2}
     assert load(PLAIN.replace("North", "North Bank")) == {"unchanged": 2}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from core.actions.organisations import find_organisation
-from core.commands import Output, ServiceCommand, text_table
+from core.commands import Output, ServiceCommand, refuse_overwriting, text_table
 from core.errors import InputError
 from core.text import fold, quoted, suggest
 from fieldwork.imports.actions import import_rows
@@ -28,6 +28,14 @@ class ProgrammeCommand(ServiceCommand):
         raise InputError(f"{organisation} has no programme {quoted(args.programme)}. {offer}")
 
 
+class ExportCommand(ProgrammeCommand):
+    def add_files(self, parser: ArgumentParser) -> None:
+        super().add_files(parser)
+        parser.add_argument(
+            "--out", required=True, metavar="FILE", help="Its ending sets the format: .csv, .xlsx or .dta."
+        )
+
+
 class ImportCommand(ProgrammeCommand):
     kind: str
 
@@ -40,27 +48,27 @@ class ImportCommand(ProgrammeCommand):
         parser.add_argument("--preview", action="store_true", help="Show the mapping, and import nothing.")
 
     def run(self, args: Namespace, options: dict[str, Any]) -> Output:
+        from fieldwork.imports.opening import open_file
         from fieldwork.imports.preview import preview
-        from fieldwork.imports.running import open_file, read_rows
 
-        programme = self.programme(args)
-        frame, mapping = open_file(programme, self.kind, args.file, None, options)
+        refuse_overwriting(args.rejected, args.file)
+        record = Import(programme=self.programme(args), kind=self.kind, name=Path(args.file).name[-255:])
+        file = open_file(record, args.file, options)
+        mapping = file.mapping
         used = [(mapping.targets[key].name, column) for key, column in mapping.columns.items()]
         used += [(f"attribute {name}", column) for name, column in mapping.attributes.items()]
         if args.preview:
-            shown = preview(programme, self.kind, frame, mapping, options)
+            shown = preview(file)
             lines = [text_table(["Taken as", "Column"], used), shown["obstacle"] or "", *shown["notes"]]
             return Output(shown, "\n".join([*filter(None, lines), *_reasons(shown["reasons"])]))
-        rows = read_rows(programme, self.kind, frame, mapping, options)
+        rows = file.rows()
         if renamed := [
             f"{name} = {quoted(column)}"
             for name, column in used
             if name in mapping.columns and name != column
         ]:
             self.note(f"Columns: {', '.join(renamed)}")
-        record = import_rows(
-            Import(programme=programme, kind=self.kind, name=Path(args.file).name[-255:]), rows, self.progress
-        )
+        import_rows(record, rows, self.progress)
         for line in [*record.result["notes"], *_reasons(record.result["reasons"])]:
             self.note(line)
         if record.rejected_file and args.rejected:

@@ -1,0 +1,48 @@
+"""Reading a file for a programme. Nothing is recorded yet."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from core.tables import read_table, where
+from fieldwork.definition import Definition, definition_of
+from fieldwork.imports.earlier import reject_codes_without_zeros
+from fieldwork.imports.household_rows import HouseholdRows
+from fieldwork.imports.interview_rows import InterviewRows
+from fieldwork.imports.mapping import Mapping, map_columns
+from fieldwork.imports.matching import expected_names
+from fieldwork.imports.options import ReadingOptions
+from fieldwork.imports.rejected import without_added_columns
+from fieldwork.imports.rows import Rows
+from fieldwork.models import Import, ImportKind, ImportMapping
+
+
+@dataclass(frozen=True)
+class MappedFile:
+    definition: Definition
+    kind: str
+    frame: pd.DataFrame
+    mapping: Mapping
+    options: dict[str, Any]
+
+    def rows(self) -> Rows:
+        """Raises where the mapping leaves out something that every row needs."""
+        rows = (
+            InterviewRows(self.definition, self.frame, self.mapping, self.options)
+            if self.kind == ImportKind.INTERVIEWS
+            else HouseholdRows(self.definition, self.frame, self.mapping)
+        )
+        reject_codes_without_zeros(rows)
+        return rows
+
+
+def open_file(record: Import, source: str | Path | bytes, options: dict[str, Any]) -> MappedFile:
+    definition, kind = definition_of(record.programme), record.kind
+    reading: dict[str, Any] = {name: options.get(name) for name in ReadingOptions().fields}
+    frame = read_table(source, record.name, expect=expected_names(kind, definition), **reading)
+    frame = without_added_columns(where(frame, options.get("where")))
+    remembered = ImportMapping.objects.filter(programme=record.programme, kind=kind).first()
+    mapping = map_columns(kind, definition, frame, options, remembered.choices if remembered else {})
+    return MappedFile(definition, kind, frame, mapping, options)
