@@ -1,12 +1,25 @@
 from typing import Any
 
 from core.database import overwrite_deleted
+from core.errors import InputError
 from core.jobs import job_kind
 from core.models import Job
 from core.progress import Progress
-from fieldwork.erasure.copies import JOB
+from fieldwork.erasure import copies
+from fieldwork.exports import background
+from fieldwork.imports import checking
 from fieldwork.imports.actions import file_of, import_rows
 from fieldwork.models import Import, Programme
+
+
+@job_kind(checking.JOB, "Check a file", queue="short")
+def check_import(job: Job, progress: Progress) -> dict[str, Any]:
+    pending = Import.objects.filter(pk=job.options["import"]).first()
+    if pending is None:
+        raise InputError("The file was discarded.")
+    progress(0, "Reading the file")
+    checking.store_check(pending)
+    return {"url": pending.get_absolute_url()}
 
 
 @job_kind("import_file", "Import a file", queue="long")
@@ -20,7 +33,12 @@ def import_file(job: Job, progress: Progress) -> dict[str, Any]:
     return {"url": record.get_absolute_url(), "import": record.pk, **record.result["counts"]}
 
 
-@job_kind(JOB, "Erase households from stored files", can_be_cancelled=False)
+@job_kind(background.JOB, "Export a table", queue="short")
+def export_table(job: Job, progress: Progress) -> dict[str, Any]:
+    return background.make_file(job, progress)
+
+
+@job_kind(copies.JOB, "Erase households from stored files", can_be_cancelled=False)
 def erase_from_uploads(job: Job, progress: Progress) -> dict[str, Any]:
     from fieldwork.erasure.uploads import erase_rows
 

@@ -9,6 +9,7 @@ from core.roles import Can
 from fieldwork.actions.programmes import renew_cache_keys
 from fieldwork.erasure.copies import requeue_failed_searches
 from fieldwork.erasure.restoring import carry_tombstones, erase_again
+from fieldwork.exports.background import drop_old_exports
 from fieldwork.imports.actions import drop_old_files
 from fieldwork.models import Household, Interview, Programme
 from fieldwork.quality.views import comparison_panel
@@ -72,7 +73,7 @@ def start_with_card(request: MemberRequest, card: Card) -> str:
     return format_html('<a class="button" href="{}">Start a programme</a>', link)
 
 
-registry.chores.extend([drop_old_files, requeue_failed_searches])
+registry.chores.extend([drop_old_exports, drop_old_files, requeue_failed_searches])
 registry.panels["interview_actions"].append(paper_button)
 registry.panels["interview"].append(comparison_panel)
 registry.panels["home"].extend([agents_start, waiting_panel])

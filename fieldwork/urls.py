@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from fieldwork.views import first_steps, households, interviews, programmes, review, settings
+from fieldwork.views import files, first_steps, households, interviews, programmes, review, settings
 
 app_name = "fieldwork"
 
@@ -12,12 +12,14 @@ in_programme = [
     path("interviews/<int:pk>/correct/", interviews.correct, name="correct"),
     path("interviews/<int:pk>/void/", interviews.void, name="void"),
     path("households/", households.household_list, name="households"),
-    path("households/export/", households.export, name="export_households"),
     path("households/<uuid:uuid>/", households.household_page, name="household"),
     path("households/<uuid:uuid>/edit/", households.edit, name="edit_household"),
     path("households/<uuid:uuid>/merge/", households.merge, name="merge"),
     path("households/<uuid:uuid>/unmerge/", households.unmerge, name="unmerge"),
     path("households/<uuid:uuid>/erase/", households.erase, name="erase"),
+    path("files/", files.files, name="files"),
+    path("files/export/", files.export, name="export"),
+    path("files/upload/", files.upload, name="upload"),
     path("review/", review.review, name="review"),
     path("review/<int:pk>/", review.kept_page, name="kept"),
     path("settings/", settings.settings, name="settings"),
@@ -33,6 +35,7 @@ urlpatterns = [
     path("api/v1/", include("fieldwork.api.urls")),
     path("", include("fieldwork.openrosa.urls")),
     path("", include("fieldwork.imports.urls")),
+    path("", include("fieldwork.exports.urls")),
     path("", include("fieldwork.paper.urls")),
     path("", include("fieldwork.quality.urls")),
     path(

@@ -26,6 +26,7 @@ from core.backups.taking import take_backup
 from core.jobs.running import run_job
 from core.models import Job, Scope, Site, User
 from core.tokens import issue_token
+from fieldwork.exports.background import start_export
 from fieldwork.models import Household, Interview, KeptSubmission
 from scorecard.methods.card import Card
 
@@ -263,6 +264,12 @@ class World:
         return address
 
     done_api_import = property(lambda self: self.done_import.replace("/files/", "/imports/"))
+
+    @cached_property
+    def export_file(self) -> int:
+        job = start_export(self.admin, self.programme, "interviews", {"type": "dta", "personal": False}, "/")
+        self.run_jobs()
+        return job.pk
 
     # Evaluation
 

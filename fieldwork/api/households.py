@@ -1,9 +1,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse, PolymorphicProxySerializer, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -26,8 +24,6 @@ from fieldwork.api.shapes import (
     StoredHousehold,
     one_or_many,
 )
-from fieldwork.exports.options import FileOptions
-from fieldwork.exports.replies import household_list_reply
 from fieldwork.models import Household
 from fieldwork.presenting import details_json, household_json
 from fieldwork.recording import save_households, values
@@ -95,20 +91,6 @@ class Households(FieldworkEndpoint):
         if outcome.errors:
             return Response(outcome.listed_errors, status=400)
         return Response(outcome.as_json(), status=201 if outcome.status == "added" else 200)
-
-
-class HouseholdListFile(FieldworkEndpoint):
-    needs = {"GET": Can.SEE_RATES}
-
-    @extend_schema(
-        operation_id="households_download",
-        parameters=[FileOptions],
-        responses={(200, "*/*"): OpenApiTypes.BINARY},
-    )
-    def get(self, request: Request, slug: str) -> HttpResponseBase:
-        """The household list as CSV, Excel or Stata. The audit log notes it."""
-        programme = self.programme(slug)
-        return household_list_reply(self.member, programme, self.valid(FileOptions, request.query_params))
 
 
 class OneHousehold(HouseholdEndpoint):

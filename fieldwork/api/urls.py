@@ -10,7 +10,6 @@ in_programme = [
     path("extra-questions/", programmes.ExtraQuestions.as_view(), name="api_extra_questions"),
     path("extra-questions/<int:pk>/", programmes.OneExtraQuestion.as_view(), name="api_extra_question"),
     path("xlsform/", programmes.XLSForm.as_view(), name="api_xlsform"),
-    path("households/export/", households.HouseholdListFile.as_view(), name="api_export_households"),
     path("households/<uuid:uuid>/", households.OneHousehold.as_view(), name="api_household"),
     path("households/<uuid:uuid>/export/", households.HouseholdExport.as_view(), name="api_household_export"),
     path("households/<uuid:uuid>/merge/", households.HouseholdMerge.as_view(), name="api_household_merge"),

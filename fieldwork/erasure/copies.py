@@ -1,4 +1,4 @@
-"""The copies outside a household's own rows: import files, jobs' errors and uploaded tables."""
+"""The copies outside a household's own rows: import and export files, jobs' errors and uploaded tables."""
 
 from datetime import timedelta
 
@@ -9,7 +9,7 @@ from core.jobs import start_job
 from core.models import Job, Upload, User
 from core.text import fold, quoted
 from fieldwork.imports.actions import erase_from_files
-from fieldwork.models import Household, Interview, PersonalDetails, Programme
+from fieldwork.models import ExportPiece, Household, Interview, PersonalDetails, Programme
 
 JOB = "erase_from_uploads"
 ERROR_ERASED = "The reason was removed, because it named a household that has been erased."
@@ -24,6 +24,7 @@ def erase_copies(actor: User | None, records: list[Household], interviews: Query
     texts += [text for pair in details for text in pair]
     marks = set(map(fold, [*texts, *interviews.values_list("client_id", flat=True)])) - {""}
     erase_from_files(programme.pk, marks)
+    ExportPiece.objects.filter(programme=programme).delete()
     _erase_from_errors(programme, marks)
     _queue_the_uploads(actor, programme)
 

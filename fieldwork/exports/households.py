@@ -43,6 +43,10 @@ class HouseholdList:
     fields: dict[str, Any] = field(default_factory=dict)  # more columns, from the household
     attributes: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        if self.actor and self.personal:
+            require(self.actor, Can.SEE_PERSONAL)
+
     @classmethod
     def whole(cls, actor: User | None, programme: Programme, personal: bool) -> Self:
         """Those that have left are on it, and those merged into another are not."""
@@ -56,8 +60,6 @@ class HouseholdList:
         return len(self.keys)
 
     def blocks(self) -> Iterator[pd.DataFrame]:
-        if self.actor and self.personal:
-            require(self.actor, Can.SEE_PERSONAL)
         details = {"list": self.title, "households": len(self), "personal": self.personal}
         audit.record(self.actor, "export_household_list", self.programme, **details)
         starts = range(0, max(len(self), 1), BLOCK_ROWS)

@@ -1,21 +1,22 @@
-"""Tables as downloads. Each is made afresh, so that no copy is left to erase."""
+"""Tables as downloads that are made while the caller waits."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
-from django.utils import timezone
 
 from core import limits
 from core.downloads import CSV, XLSX, saved_as
 from core.errors import InputError
-from core.models import User
-from fieldwork.models import Programme
 
 if TYPE_CHECKING:
     import pandas as pd
 
 TYPES = {"csv": CSV, "xlsx": XLSX, "dta": "application/x-stata-dta"}
+
+
+def file_reply(stem: str, file_type: str, content: bytes) -> HttpResponse:
+    return HttpResponse(content, content_type=TYPES[file_type], headers=saved_as(f"{stem}.{file_type}"))
 
 
 def table_reply(
@@ -25,29 +26,11 @@ def table_reply(
     from core.tables import csv_chunks, table_bytes
 
     name = f"{stem}.{file_type}"
-    headers = saved_as(name) | {"Content-Type": TYPES[file_type]}
     if file_type == "csv":
-        return StreamingHttpResponse(csv_chunks(blocks()), headers=headers)
+        return StreamingHttpResponse(csv_chunks(blocks()), content_type=CSV, headers=saved_as(name))
     if rows > limits.TYPED_DOWNLOAD_ROWS:
         raise InputError(
             f"Excel and Stata downloads hold up to {limits.TYPED_DOWNLOAD_ROWS:,} rows, "
             f"and this one has {rows:,}. Choose CSV, or narrow it down."
         )
-    return HttpResponse(table_bytes(blocks(), name), headers=headers)
-
-
-def export_reply(user: User, programme: Programme, options: dict[str, Any]) -> HttpResponseBase:
-    from fieldwork.exports.interviews import Export
-
-    export = Export(user, programme, options)
-    return table_reply(
-        f"{programme.slug}-{timezone.localdate()}", options["type"], len(export), export.blocks
-    )
-
-
-def household_list_reply(user: User, programme: Programme, options: dict[str, Any]) -> HttpResponseBase:
-    from fieldwork.exports.households import HouseholdList
-
-    export = HouseholdList.whole(user, programme, options["personal"])
-    stem = f"{programme.slug}-households-{timezone.localdate()}"
-    return table_reply(stem, options["type"], len(export), export.blocks)
+    return file_reply(stem, file_type, table_bytes(blocks(), name))

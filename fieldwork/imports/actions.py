@@ -56,17 +56,16 @@ def preview_import(pending: Import, options: dict[str, Any]) -> dict[str, Any]:
 def confirm_import(actor: User, pending: Import, options: dict[str, Any]) -> Import:
     """Start the job, unless one is under way or has done the work."""
     pending = Import.objects.select_for_update().get(pk=pending.pk)
-    if not (pending.finished_at or (pending.job and pending.job.is_open)):
-        pending.options = options
-        size = Upload.objects.filter(pk=pending.upload_id or 0).values_list("size", flat=True).first()
+    if not pending.has_started:
+        pending.options, pending.preview = options, ""
         pending.job = start_job(
             actor,
             "import_file",
             {"import": pending.pk},
             back_url=pending.get_absolute_url(),
-            input_bytes=size,
+            input_bytes=pending.upload.size if pending.upload else None,
         )
-        pending.save(update_fields=["options", "job"])
+        pending.save(update_fields=["options", "preview", "job"])
     return pending
 
 
@@ -96,7 +95,7 @@ def import_rows(record: Import, rows: "Rows", progress: Progress) -> None:
 
 @transaction.atomic
 def discard_import(actor: User, pending: Import) -> None:
-    if pending.finished_at or (pending.job and pending.job.is_open):
+    if pending.has_started:
         raise InputError("This import has started, so it cannot be discarded.")
     audit.record(actor, "discard_import", pending.programme, file=pending.pk)
     _drop_files(Import.objects.filter(pk=pending.pk))
@@ -104,7 +103,7 @@ def discard_import(actor: User, pending: Import) -> None:
 
 
 def _drop_files(imports: QuerySet[Import]) -> None:
-    imports.update(options={})
+    imports.update(options={}, preview="")
     Upload.objects.filter(pk__in=list(imports.values_list("upload", flat=True))).delete()
     for record in imports.exclude(rejected_file=b"").defer("rejected_file"):
         Import.objects.filter(pk=record.pk).update(rejected_file=b"", result=record.result | {"reasons": []})

@@ -1,4 +1,4 @@
-"""Imports and exports in the API."""
+"""Imports in the API."""
 
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
@@ -12,8 +12,6 @@ from rest_framework.response import Response
 from core.errors import InputError
 from core.roles import Can
 from fieldwork.api.base import FieldworkEndpoint
-from fieldwork.exports.options import DownloadOptions
-from fieldwork.exports.replies import export_reply
 from fieldwork.imports import actions
 from fieldwork.imports.download import rejected_reply
 from fieldwork.imports.options import IMPORT_OPTIONS, InterviewImportOptions
@@ -42,6 +40,7 @@ class Imports(ImportEndpoint):
 
     @extend_schema(responses=ImportSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
+        """The programme's imports; for a supervisor, their own."""
         imports = Import.objects.visible_to(self.member).filter(programme=self.programme(slug))
         return self.paged(imports, ImportSerializer)
 
@@ -57,6 +56,7 @@ class OneImport(ImportEndpoint):
     serializer_class = ImportSerializer
 
     def get(self, request: Request, slug: str, pk: int) -> Response:
+        """An import, with its counts and notes once it has finished."""
         return Response(ImportSerializer(self.record(slug, pk)).data)
 
     def delete(self, request: Request, slug: str, pk: int) -> Response:
@@ -95,15 +95,5 @@ class RejectedRows(ImportEndpoint):
 
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str, pk: int) -> HttpResponseBase:
+        """The rejected rows as CSV, each with its reason."""
         return rejected_reply(self.member, self.record(slug, pk))
-
-
-class ExportFile(FieldworkEndpoint):
-    needs = {"GET": Can.SEE_RATES}
-
-    @extend_schema(parameters=[DownloadOptions], responses={(200, "*/*"): OpenApiTypes.BINARY})
-    def get(self, request: Request, slug: str) -> HttpResponseBase:
-        """The programme's interviews as CSV, Excel or labelled Stata."""
-        return export_reply(
-            self.member, self.programme(slug), self.valid(DownloadOptions, request.query_params)
-        )

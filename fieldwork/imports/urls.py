@@ -3,15 +3,11 @@ from django.urls import include, path
 from fieldwork.imports import api, views
 
 pages = [
-    path("files/", views.files, name="files"),
-    path("files/export/", views.export, name="export"),
-    path("files/upload/", views.upload, name="upload"),
     path("files/<int:pk>/", views.import_page, name="import"),
     path("files/<int:pk>/discard/", views.discard, name="discard_import"),
     path("files/<int:pk>/rejected/", views.rejected, name="rejected_rows"),
 ]
 endpoints = [
-    path("export/", api.ExportFile.as_view(), name="api_export"),
     path("imports/", api.Imports.as_view(), name="api_imports"),
     path("imports/<int:pk>/", api.OneImport.as_view(), name="api_import"),
     path("imports/<int:pk>/preview/", api.ImportPreview.as_view(), name="api_import_preview"),

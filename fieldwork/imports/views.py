@@ -1,87 +1,28 @@
-"""The Files tab: upload, preview and confirm an import, and download an export."""
+"""An import's page: its preview, and then its result."""
 
 import re
 from typing import Any
 
-from django import forms
+import orjson
 from django.contrib import messages
-from django.http import HttpResponse, HttpResponseBase, QueryDict
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from core.access import MemberRequest, allow
 from core.errors import InputError
-from core.forms import OptionsForm, errors_as_messages, errors_on
+from core.forms import OptionsForm, errors_as_messages
 from core.options import error_text
 from core.roles import Can
-from fieldwork.exports.options import DownloadOptions
-from fieldwork.exports.replies import export_reply
-from fieldwork.imports import actions
+from fieldwork.imports import actions, checking
 from fieldwork.imports.download import rejected_reply
 from fieldwork.imports.options import IMPORT_OPTIONS
-from fieldwork.models import Import, ImportKind, Programme
-from fieldwork.views.frame import get_programme, page, posted
+from fieldwork.models import Import
+from fieldwork.views.frame import page, posted
 
 # Shown even when the file has no column for them. Other fields wait under "More fields".
 MAIN_FIELDS = {"id", "household", "date", "size", "site", "agent", "joined", "left"}
 COMMAND_HINT = re.compile(r" \(--[^)]*\)")
-
-
-class UploadForm(forms.Form):
-    kind = forms.ChoiceField(
-        label="It holds", choices=ImportKind, initial=ImportKind.INTERVIEWS, widget=forms.RadioSelect
-    )
-    file = forms.FileField(
-        help_text="CSV (also zipped), Excel, Stata or SPSS. You check it before anything is recorded."
-    )
-
-
-def _export_form(request: MemberRequest, data: QueryDict | None) -> OptionsForm:
-    return OptionsForm(
-        DownloadOptions, data=data, without=() if request.user.can(Can.SEE_PERSONAL) else ("personal",)
-    )
-
-
-def _files_page(
-    request: MemberRequest, programme: Programme, upload: UploadForm, export: OptionsForm
-) -> HttpResponse:
-    imports = (
-        Import.objects.visible_to(request.user).filter(programme=programme).select_related("author", "job")
-    )
-    return page(
-        request,
-        programme,
-        "imports/files",
-        upload=upload,
-        export=export,
-        imports=imports.order_by("-pk")[:30],
-    )
-
-
-@allow(Can.SEE_RATES)
-def files(request: MemberRequest, slug: str) -> HttpResponse:
-    form = UploadForm(initial={"kind": request.GET.get("kind", ImportKind.INTERVIEWS)})
-    return _files_page(request, get_programme(request, slug), form, _export_form(request, None))
-
-
-@allow(Can.SUPERVISE)
-def upload(request: MemberRequest, slug: str) -> HttpResponse:
-    programme = get_programme(request, slug)
-    form = UploadForm(posted(request), request.FILES or None)
-    if form.is_valid():
-        with errors_on(form):
-            return redirect(actions.upload_file(request.user, programme, **form.cleaned_data))
-    return _files_page(request, programme, form, _export_form(request, None))
-
-
-@allow(Can.SEE_RATES)
-def export(request: MemberRequest, slug: str) -> HttpResponseBase:
-    programme = get_programme(request, slug)
-    form = _export_form(request, request.GET)
-    if form.is_valid():
-        with errors_on(form):
-            return export_reply(request.user, programme, form.options)
-    return _files_page(request, programme, UploadForm(), form)
 
 
 def _import(request: MemberRequest, slug: str, pk: int) -> Import:
@@ -93,24 +34,37 @@ def import_page(request: MemberRequest, slug: str, pk: int) -> HttpResponse:
     record = _import(request, slug, pk)
     if record.finished_at:
         return page(request, record.programme, "imports/result", record=record)
-    if record.job and record.job.is_open:
+    if record.job and record.has_started:
         return redirect(record.job)
     without = ("map", "answer", "attributes", "where")
     form = OptionsForm(
         IMPORT_OPTIONS[record.kind], data=posted(request), initial=record.options, without=without
     )
-    context: dict[str, Any] = {"record": record, "form": form}
     try:
         options = _posted_options(record.kind, form, request.POST) if form.is_bound else record.options
-        shown = actions.preview_import(record, options)
-        if "start" in request.POST and form.is_valid() and not shown["obstacle"]:
-            started = actions.confirm_import(request.user, record, options)
-            return redirect(started.job or started)
-        context |= shown | _sections(shown)
     except InputError as error:
-        context["obstacle"] = str(error)
-    context["obstacle"] = COMMAND_HINT.sub("", context["obstacle"] or "")
-    return page(request, record.programme, "imports/preview", **context)
+        return _preview_page(request, record, form, {"obstacle": str(error)})
+    starts = "start" in request.POST and form.is_valid()
+    if not checking.takes_long(record):
+        shown = checking.check(record, options)
+    elif starts:
+        shown = {"obstacle": None}  # The import's own job would fail with it.
+    elif form.is_valid() or not record.preview:
+        return redirect(checking.start_check(request.user, record, options))
+    else:
+        shown = orjson.loads(record.preview)
+    if starts and not shown["obstacle"]:
+        started = actions.confirm_import(request.user, record, options)
+        return redirect(started.job or started)
+    return _preview_page(request, record, form, shown)
+
+
+def _preview_page(
+    request: MemberRequest, record: Import, form: OptionsForm, shown: dict[str, Any]
+) -> HttpResponse:
+    context = shown | _sections(shown) if "targets" in shown else {}
+    context["obstacle"] = COMMAND_HINT.sub("", shown["obstacle"] or "")
+    return page(request, record.programme, "imports/preview", record=record, form=form, **context)
 
 
 def _posted_options(kind: str, form: OptionsForm, post: QueryDict) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Programmes, their households and interviews, and what supervisors review."""
 
+from fieldwork.models.exports import ExportPiece
 from fieldwork.models.households import Household, Merge, PersonalDetails
 from fieldwork.models.imports import Import, ImportKind, ImportMapping, KoboSubmission
 from fieldwork.models.interviews import Interview, Kind, Source, State, Void
@@ -12,6 +13,7 @@ __all__ = [
     "ChangeCounter",
     "Cutoff",
     "Draw",
+    "ExportPiece",
     "ExtraQuestion",
     "Household",
     "Import",

@@ -21,7 +21,7 @@ class ImportQuerySet(ScopedQuerySet["Import"]):
 
     def visible_to(self, user: User) -> Self:
         """A file may name families of any site, so a supervisor sees only their own."""
-        imports = super().visible_to(user).defer("rejected_file")
+        imports = super().visible_to(user).defer("rejected_file", "preview")
         return imports if user.can(Can.RUN_PROGRAMMES) else imports.filter(author=user)
 
 
@@ -31,6 +31,8 @@ class Import(models.Model):
     name = models.CharField(max_length=255)
     upload = models.ForeignKey(Upload, models.SET_NULL, null=True, blank=True, related_name="+")  # until done
     options = models.JSONField(default=dict, blank=True)
+    # Of a large file under these options. JSON as text, since PostgreSQL's JSON cannot hold every cell.
+    preview = models.TextField(blank=True, default="")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
     result = models.JSONField(default=dict, blank=True)  # counts, notes and the first reasons for rejection
     rejected_file = models.BinaryField(default=b"", blank=True)
@@ -45,6 +47,11 @@ class Import(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("fieldwork:import", args=[self.programme.slug, self.pk])
+
+    @property
+    def has_started(self) -> bool:
+        """Not if its job failed or was cancelled."""
+        return bool(self.finished_at or (self.job and self.job.is_open))
 
     @property
     def counts(self) -> list[tuple[str, int]]:

@@ -5,18 +5,15 @@ from uuid import UUID
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.db.models.functions import Length
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from core.access import MemberRequest, allow
-from core.errors import InputError
-from core.forms import OptionsForm, errors_on
+from core.forms import errors_on
 from core.roles import Can
 from fieldwork.actions.households import edit_household, merge_households, namesakes, undo_merge
 from fieldwork.actions.privacy import erase_household
-from fieldwork.exports.options import FileOptions
-from fieldwork.exports.replies import household_list_reply
 from fieldwork.forms.households import EraseForm, HouseholdForm, MergeForm
 from fieldwork.forms.searches import HouseholdSearchForm
 from fieldwork.models import Household, Interview, Merge, State
@@ -39,17 +36,6 @@ def household_list(request: MemberRequest, slug: str) -> HttpResponse:
     form = HouseholdSearchForm(request.user, request.GET)
     found = _listed(search_households(request.user, programme, form.wanted()))
     return page(request, programme, "households", form=form, **newest_first(request, found))
-
-
-@allow(Can.SEE_RATES)
-def export(request: MemberRequest, slug: str) -> HttpResponseBase:
-    programme, form = (
-        get_programme(request, slug),
-        OptionsForm(FileOptions, data={"type": "csv"} | request.GET.dict()),
-    )
-    if not form.is_valid():
-        raise InputError("Choose CSV, Excel or Stata.")
-    return household_list_reply(request.user, programme, form.options)
 
 
 @allow(Can.SEE_RATES)

@@ -94,6 +94,8 @@ REQUESTS = [
     R(f"GET {PAGE}/files/export/?type=csv&personal=on"),
     R(f"GET {PAGE}/files/export/?type=xlsx"),
     R(f"GET {PAGE}/files/export/?type=dta"),
+    R(f"GET {PAGE}/files/export/{{export_file}}/"),
+    R(f"POST {PAGE}/files/export/{{export_file}}/", status=200),
     R(
         "POST /programmes/{other}/files/upload/",
         lambda w: {"kind": "interviews", "file": w.files.answers},

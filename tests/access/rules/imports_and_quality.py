@@ -1,3 +1,5 @@
+from core.jobs.running import run_job
+from fieldwork.exports.background import start_export
 from fieldwork.models import Import
 from fieldwork.quality.actions import draw_back_checks
 from tests.access.rules.fieldwork import programme
@@ -10,6 +12,12 @@ def an_import(team, user):
         programme=make_programme(team), kind="interviews", name="a.csv", author=user, rejected_file=b"a"
     )
     return ["loans", made.pk]
+
+
+def an_export(team, user):
+    job = start_export(user, make_programme(team), "interviews", {"type": "xlsx", "personal": False}, "/")
+    run_job(job.pk)
+    return ["loans", job.pk]
 
 
 def a_draw(team, user):
@@ -29,6 +37,7 @@ RULES = {
     "fieldwork:api_back_check_list": [Rule(STAFF, a_draw), Rule(SUPERVISORS, a_draw, "DELETE")],
     "fieldwork:files": Rule(STAFF, programme),
     "fieldwork:export": Rule(STAFF, programme),
+    "fieldwork:export_file": [Rule(STAFF, an_export), Rule(STAFF, an_export, "POST")],
     "fieldwork:upload": Rule(SUPERVISORS, programme),
     "fieldwork:import": Rule(SUPERVISORS, an_import),
     "fieldwork:discard_import": Rule(SUPERVISORS, an_import, "POST"),

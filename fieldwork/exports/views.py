@@ -1,0 +1,55 @@
+"""Exports on pages: a small one comes at once, and a large one from a job."""
+
+from typing import Any
+
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+
+from core import limits
+from core.access import MemberRequest, allow
+from core.errors import InputError
+from core.forms import OptionsForm, errors_as_messages
+from core.models import Job, User
+from core.roles import Can
+from fieldwork.exports import background
+from fieldwork.exports.options import FileOptions
+from fieldwork.exports.replies import file_reply, table_reply
+from fieldwork.exports.tables import TableName, open_table
+from fieldwork.models import Programme
+from fieldwork.views.frame import get_programme, page
+
+TABS = {"interviews": "fieldwork:files", "households": "fieldwork:households"}
+
+
+def file_or_job(
+    user: User, programme: Programme, name: TableName, options: dict[str, Any]
+) -> HttpResponseBase:
+    stem, table = open_table(user, programme, name, options)
+    if background.takes_long(options["type"], len(table)):
+        tab = reverse(TABS[name], args=[programme.slug])
+        return redirect(background.start_export(user, programme, name, options, tab))
+    return table_reply(stem, options["type"], len(table), table.blocks)
+
+
+@allow(Can.SEE_RATES)
+def households(request: MemberRequest, slug: str) -> HttpResponseBase:
+    programme = get_programme(request, slug)
+    form = OptionsForm(FileOptions, data={"type": "csv"} | request.GET.dict())
+    if not form.is_valid():
+        raise InputError("Choose CSV, Excel or Stata.")
+    return file_or_job(request.user, programme, "households", form.options)
+
+
+@allow(Can.SEE_RATES)
+def export_file(request: MemberRequest, slug: str, pk: int) -> HttpResponseBase:
+    programme = get_programme(request, slug)
+    own = Job.objects.filter(started_by=request.user, kind=background.JOB, state=Job.State.DONE)
+    job = get_object_or_404(own, pk=pk, options__programme=programme.pk)
+    with errors_as_messages(request):
+        if request.method == "POST":
+            content = background.take_file(request.user, programme, job)
+            return file_reply(job.result["stem"], job.options["type"], content)
+        background.pieces_for(request.user, job)
+        return page(request, programme, "export_file", job=job, minutes=limits.EXPORT_FILE_MINUTES)
+    return redirect(job.back_url)
