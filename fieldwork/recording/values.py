@@ -60,8 +60,8 @@ def text(longest: int) -> Callable[[Any], str]:
     return read
 
 
-def code(longest: int) -> Callable[[Any], str]:
-    """Text that identifies something."""
+def code(longest: int, *, exact: bool = False) -> Callable[[Any], str]:
+    """Text that identifies something. Unless it is `exact`, a tab or line break in it is only a space."""
     read_text = text(longest)
 
     def read(value: Any) -> str:
@@ -69,13 +69,15 @@ def code(longest: int) -> Callable[[Any], str]:
         if not stripped:
             raise InputError("must not be blank")
         if UNREADABLE.search(stripped):
-            raise InputError("must not hold control characters")
+            stripped = " ".join(stripped.split())
+            if exact or UNREADABLE.search(stripped):
+                raise InputError("must not hold control characters")
         return stripped
 
     return read
 
 
-_read_id = code(limits.ID_LENGTH)
+_read_id = code(limits.ID_LENGTH, exact=True)
 
 
 def interview_id(value: Any) -> str:

@@ -48,6 +48,13 @@ def test_an_interview_is_scored_and_its_household_and_site_are_created(team):
     )
 
 
+def test_a_line_break_or_tab_in_a_listed_code_holds_no_interview_back(team):
+    site = team.site("Hill\nbranch")
+    listed = stored(team.manager, household="H 1", site="Hill branch").household
+    record(team.agent, item("a", household="H\t1", site=site.code), source=Source.TABLET)
+    assert Interview.objects.values_list("household", "site").get(client_id="a") == (listed.pk, site.pk)
+
+
 def test_a_repeat_is_the_same_content_whatever_its_order_or_names(team):
     sent = item("a", details={"name": "Household 1"})
     reordered = dict(reversed(item("uuid:a", weight=None).items()))
@@ -82,7 +89,7 @@ def test_missing_is_never_zero(team, answers):
 
 
 FAULTS = {
-    "id": [None, "", " ", "x" * 256, [], "a\0", True, 1.5],
+    "id": [None, "", " ", "x" * 256, [], "a\0", "a\nb", True, 1.5],
     "programme": [None, "other", 7, {}],
     "household": [None, " ", "x" * 201, [1], "\ud800"],
     "date": [None, "15/01/2027", "2027-02-30", "0001-01-01", 20270115, "2027-W03-5"],
