@@ -1,11 +1,8 @@
-import base64
 import hashlib
 import io
-import json
 import re
 import shutil
 import subprocess
-import zlib
 from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import canonicalize, fromstring
@@ -28,7 +25,6 @@ from fieldwork.actions.extra_questions import save_extra_question
 from fieldwork.actions.kept import accept_kept
 from fieldwork.actions.programmes import add_card_version, change_programme
 from fieldwork.models import Interview, KeptSubmission
-from fieldwork.openrosa.set_up import collect_settings
 from scorecard.actions.cards import publish_card
 from scorecard.methods.card import Answer, Range
 from tests.fieldwork.programmes import counted, make_programme, published_card
@@ -213,11 +209,6 @@ def test_no_wording_breaks_the_form(team, programme, collect, text):
     save_extra_question(None, programme, name="meals", text=text, type="number", minimum=-1e20, maximum=0.5)
     team.site(text)
     assert fromstring(collect.form()).tag.endswith("html")
-
-
-def test_the_qr_code_holds_the_address(team, collect):
-    held = json.loads(zlib.decompress(base64.b64decode(collect_settings(team.agent, collect.secret))))
-    assert held["general"]["server_url"].endswith(collect.url) and held["admin"] == {}
 
 
 def test_the_xlsform_is_the_served_form_and_holds_no_formula(team, programme, collect):

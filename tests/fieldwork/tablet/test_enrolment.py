@@ -2,6 +2,7 @@ import base64
 import datetime
 import json
 import zlib
+from urllib.parse import urlsplit
 
 import pytest
 from django.utils import timezone
@@ -85,7 +86,7 @@ def test_no_qr_code_points_at_loopback(team, settings, host, app):
     assert "Next step" in page
 
 
-def test_qr_codes_hold_the_public_address(team, settings):
+def test_qr_codes_hold_the_public_address(team, settings, client):
     settings.FIELDSCORE_URL = "https://fieldscore.example.org"
     api = api_as(team.manager)
     app, odk = (
@@ -93,10 +94,9 @@ def test_qr_codes_hold_the_public_address(team, settings):
         for app in ("tablet", "odk")
     )
     assert app["qr_text"].startswith("https://fieldscore.example.org/app/#setup=")
-    assert (
-        json.loads(zlib.decompress(base64.b64decode(odk["qr_text"])))["general"]["server_url"]
-        == odk["address"]
-    )
+    held = json.loads(zlib.decompress(base64.b64decode(odk["qr_text"])))
+    assert (held["general"]["server_url"], held["admin"]) == (odk["address"], {})
+    assert client.get(f"{urlsplit(odk['address']).path}/formList").status_code == 200
 
 
 def test_one_click_cuts_off_every_agent_on_a_tablet_and_no_other(team, outsiders):
