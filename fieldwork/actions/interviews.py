@@ -53,7 +53,9 @@ def correct_interview(
         )
     item = _changed(as_item(interview), changes, interview)
     item.update(id=new_id, revises=interview.client_id, reason=require_reason(reason))
-    (outcome,) = record_interviews(Sender(actor.organisation_id, actor, Source.CORRECTION), [item])
+    # An extra answer that was not touched stays, even if its question's range or choices have changed since.
+    sender = Sender(actor.organisation_id, actor, Source.CORRECTION, extras_checked=True)
+    (outcome,) = record_interviews(sender, [item])
     outcome.raise_for_errors()
     revision = interview.revisions().get(client_id=new_id)
     if outcome.status == "added":

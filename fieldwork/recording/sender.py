@@ -16,6 +16,7 @@ class Sender:
     device_id: int | None = None
     upload_id: int | None = None
     hand_in: bool = False  # record nothing, and keep everything for review
+    extras_checked: bool = False  # store the extra answers as they are
 
     @cached_property
     def user_id(self) -> int | None:

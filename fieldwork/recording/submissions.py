@@ -152,7 +152,7 @@ def score_submission(submission: Submission, definitions: Mapping[str, Definitio
         submission.errors["card"] = f"card must be from 1 to {definition.current.number} in this programme."
         return
     submission.version = version
-    if submission.extra:
+    if submission.extra and not sender.extras_checked:
         submission.extra, submission.note = read_extras(definition, submission.extra)
         if submission.note and sender.source in (Source.API, Source.WEB, Source.PAPER):
             submission.errors["extra"] = submission.note

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from core.errors import InputError
+from fieldwork.actions.extra_questions import save_extra_question
 from fieldwork.actions.interviews import correct_interview, lift_void, void_interview
 from fieldwork.models import Household, Interview, Source
 from tests.fieldwork.programmes import BETTER_OFF, counted, item, record, statuses, stored
@@ -98,6 +99,19 @@ def test_a_correction_changes_only_what_it_names_and_outlasts_a_resend(team):
     with pytest.raises(InputError, match="corrected since"):
         correct_interview(team.manager, original, {"size": 3}, "From a stale page")
     assert counted() == ["b"]
+
+
+def test_a_correction_keeps_extra_answers_that_their_question_no_longer_allows(team, programme):
+    crop = save_extra_question(None, programme, text="Crop?", type="choice", choices=["Maize", "Rice"])
+    original = stored(team.agent, extra={"crop": "Maize"})
+    save_extra_question(None, programme, crop, choices=["Beans", "Rice"])
+    revision = correct_interview(team.manager, original, {"size": 5}, "Recounted")
+    assert (revision.extra, revision.note) == ({"crop": "Maize"}, "")
+    with pytest.raises(InputError, match="must be one of Beans, Rice"):
+        correct_interview(team.manager, revision, {"extra": {"crop": "Wheat"}}, "Phoned")
+    assert correct_interview(team.manager, revision, {"extra": {"Crop?": "rice"}}, "Phoned").extra == {
+        "crop": "Rice"
+    }
 
 
 def test_in_a_fork_the_supervisor_stands_until_they_choose(team):
