@@ -18,34 +18,8 @@ from scorecard.methods.building.selection.search import search
 from scorecard.methods.building.selection.shortlist import shortlist
 from scorecard.methods.building.selection.targets import rough_labels, taught_target
 from scorecard.methods.building.survey.preparation import prepare_survey
-from scorecard.methods.card import Card
 from scorecard.methods.table_scoring import score_table
-
-LOW = {"welfare": "welfare", "lines": {"low": 100}, "cluster": "village"}
-
-
-@pytest.fixture
-def frame():
-    return simulate_survey(1200, 6, seed=1)
-
-
-def assert_sound(card, frame):
-    points = card.lines[0].points
-    assert all(type(value) is int and value >= 0 for own in points for value in own)
-    assert sum(map(min, points)) == 0
-    assert sum(map(max, points)) == 100
-    assert score_table(card, frame).scored.all()
-    assert Card.from_json(card.to_json()) == card
-
-
-def answers(card, name):
-    return next(question for question in card.questions if question.name == name).answers
-
-
-def answer_to(card, name, value):
-    place = card.matcher.question(name)
-    choice = card.matcher.answers[place].match(value)
-    return card.questions[place].answers[choice].label if choice >= 0 else None
+from tests.scorecard.building.built import LOW, assert_sound
 
 
 @settings(max_examples=12, derandomize=True, deadline=None)
@@ -133,179 +107,10 @@ def test_awkward_welfare(frame, welfare, method):
         assert concordance(score_table(card, frame).score, (frame.welfare <= 100).to_numpy(), None) > 0.65
 
 
-def test_counts_read_well_and_unseen_numbers_score(frame):
-    frame = frame.assign(
-        radio=(frame.owns_0 == "Yes").astype(int), age=18 + frame.index % 40 + frame["size"] * 4
-    )
-    card = build_card(frame, force=["size", "radio", "count_1", "age"], questions=4, **LOW)
-    assert [answer.label for answer in answers(card, "radio")] == ["No", "Yes"]
-    assert answer_to(card, "size", 1).startswith("One")
-    assert answer_to(card, "size", 45).endswith(" or more")
-    assert answer_to(card, "count_1", 0).startswith("None")
-    assert all(answer_to(card, "age", age) for age in (0, 30.5, 150))
-    assert answer_to(card, "size", "") is None
-
-
-def test_a_box_to_tick_reads_as_yes_and_no(frame):
-    card = build_card(frame.assign(goat=np.where(frame.owns_0 == "Yes", 1, np.nan)), force=["goat"], **LOW)
-    assert (answer_to(card, "goat", "1"), answer_to(card, "goat", "")) == ("Yes", "No")
-
-
 def test_a_survey_past_the_limit_is_refused(frame, monkeypatch):
     monkeypatch.setattr("core.limits.SURVEY_CELLS", 1000)
     with pytest.raises(InputError, match="at most 1,000"):
         build_card(frame, **LOW)
-
-
-def test_blanks_and_missing_codes(frame):
-    rooms = (frame.count_1 + 1).astype(object)
-    rooms[:60], rooms[60:70], rooms[70:75] = 99, "NA", -9
-    frame = frame.assign(
-        rooms=rooms,
-        skipped=frame.material_2.astype(object).where(frame.owns_0 == "Yes"),
-        gaps=frame.owns_3.astype(object).where(frame.index > 5),
-        capped=frame["size"].astype(str).where(frame["size"] < 5, "5+"),
-    )
-    card = build_card(frame, force=["rooms", "skipped", "gaps", "capped"], questions=4, **LOW)
-    assert_sound(card, frame)
-    assert {answer_to(card, "rooms", code) for code in (99, -9)} == {"Not known"}
-    assert answer_to(card, "rooms", "NA") == answer_to(card, "rooms", "") != "Not known"
-    assert answer_to(card, "rooms", 50).endswith("or more")
-    assert answer_to(card, "skipped", "") == "Does not apply"
-    assert answer_to(card, "gaps", "") == frame.owns_3.mode()[0]
-    assert answer_to(card, "capped", "5+") == answer_to(card, "capped", 9)
-
-
-def test_missing_codes_among_ages_labels_and_many_marks(frame):
-    first = frame.index < 60
-    frame = frame.assign(
-        age=np.where(first, 99, 20 + frame.index % 60),
-        cows=np.where(first, "Don't know", frame.count_1.clip(upper=4).astype(str)),
-        hens=np.where(first, np.resize([".", ".a", ".b", "NA", "n/a"], 1200), frame.count_4.astype(str)),
-    )
-    frame.attrs["codes"] = {"cows": {"Don't know": 9}}
-    card = build_card(frame, force=["age", "cows", "hens"], questions=3, **LOW)
-    assert answer_to(card, "age", 99) == answer_to(card, "hens", ".b") == "Not known"
-    assert answer_to(card, "cows", 9) == "Don't know"
-    assert all(answer_to(card, name, 101).endswith("or more") for name in ("age", "cows", "hens"))
-
-
-def test_codes_are_merged_by_poverty_and_not_by_number(frame):
-    ranks = pd.qcut(np.log(frame.welfare) + np.random.default_rng(0).normal(size=1200), 9, labels=False)
-    frame["water"] = np.array([31, 11, 42, 12, 51, 21, 96, 13, 32])[ranks]
-    card = build_card(frame, force=["water"], **LOW)
-    points = dict(
-        zip((answer.label for answer in answers(card, "water")), card.lines[0].points[0], strict=True)
-    )
-    poorest, middle, richest = (points[answer_to(card, "water", code)] for code in (31, 51, 32))
-    assert poorest < middle < richest
-    assert answer_to(card, "water", 97) == answer_to(card, "water", 96)
-
-
-@pytest.mark.parametrize(
-    ("name", "values", "shares", "coded"),
-    [
-        ("s1", [11, 12, 21, 33], [0.3, 0.3, 0.2, 0.2], True),
-        ("s1", [1, 2, 3, 4, 5], [0.2, 0.4, 0.03, 0.3, 0.07], False),
-        ("s1", [1, 4, 3, 2, 5], [0.2, 0.4, 0.03, 0.3, 0.07], True),
-        ("escolaridad", [3, 6, 9, 12], [0.3, 0.3, 0.2, 0.2], False),
-        ("goats", [1, 2, 0, 3, 4, 5], [0.05, 0.1, 0.4, 0.05, 0.2, 0.2], False),
-        ("roof_sheets", [12, 14, 16, 24], [0.3, 0.3, 0.2, 0.2], False),
-        ("roof", [1, 2, 3], [0.3, 0.4, 0.3], True),
-        ("s1", [1, 2, 3, 4, 5], [0.2, 0.35, 0.2, 0.05, 0.2], False),
-        ("s1", [5, 10, 30, 60], [0.3, 0.3, 0.2, 0.2], False),
-        ("s1", list(range(1, 13)), [0.04] * 5 + [0.3] + [0.04] * 5 + [0.3], False),
-        ("toilet", [0, 1, 2], [0.5, 0.4, 0.1], False),
-        ("water_minutes", [1, 2, 8], [0.3, 0.4, 0.3], False),
-    ],
-)
-def test_codes_that_follow_poverty_are_told_from_counts(frame, name, values, shares, coded):
-    noisy = np.log(frame.welfare) + np.random.default_rng(0).normal(size=1200)
-    frame[name] = np.array(values)[pd.qcut(noisy, np.cumsum([0, *shares]).round(6), labels=False)]
-    assert prepare_survey(frame, BuildOptions(**LOW)).columns[name].coded == coded
-
-
-def test_what_is_worked_out_from_spending_is_set_aside_and_its_lookalikes_are_not(frame):
-    rng = np.random.default_rng(0)
-    blurred, total = frame.welfare * rng.lognormal(0, 0.8, 1200), frame.welfare * frame["size"]
-    unfit = {
-        "v1": pd.qcut(total, 5, labels=False),
-        "v2": (1 / (1 + blurred / 100)).round(2),
-        "v3": np.log(blurred / 100).round(1),
-        "v4": [f"2020-01-{1 + row % 28:02}" for row in frame.index],
-        "income": pd.cut(blurred, [0, 100, 200, np.inf], labels=["Under 100", "100-199", "200 or more"]),
-        "expgrp": pd.qcut(blurred, 4, labels=False),
-        "wealth_q": pd.qcut(blurred, 5, labels=False),
-        "urban_line": rng.choice([90, 120], 1200),
-        "asset_index": pd.qcut(blurred, 3, labels=False),
-        "índice de riqueza": pd.qcut(blurred, 3, labels=False),
-        "food_share": rng.integers(20, 80, 1200),
-        "popweight": rng.choice([120, 250, 400], 1200),
-        "cpi": rng.choice([0.9, 1.1], 1200),
-    }
-    fit = {
-        "income_source": rng.choice(["Farming", "Wages", "Trade"], 1200),
-        "days_consumed_meat": rng.integers(8, size=1200),
-        "income_earner_school_level": rng.integers(4, size=1200),
-        "land_line": rng.integers(2, size=1200),
-        "land_ha": rng.gamma(2, 1, 1200).round(1),
-        "plot_ha": rng.random(1200).round(2),
-        "minutes spent fetching water": 5 * rng.integers(30, size=1200),
-        "minutes waiting in line": 5 * rng.integers(30, size=1200),
-        "indigenous chickens": rng.poisson(2, 1200),
-        "child underweight": rng.integers(2, size=1200),
-        **{
-            name: rng.choice(["Low", "Middling", "High"], 1200)
-            for name in (
-                *("index of roof", "share toilet", "food stock", "Does the household share food?"),
-                *("índice de techo", "estrato socioeconómico", "raza de ganado", "indice du toit"),
-                "Is the head a supervisor?",
-            )
-        },
-    }
-    survey = prepare_survey(frame.assign(**unfit, **fit), BuildOptions(size="size", **LOW))
-    assert survey.set_aside.keys() - {"village", "welfare", "weight"} == unfit.keys()
-
-
-def test_what_is_set_aside_and_why(frame):
-    rng = np.random.default_rng(0)
-    extra = {
-        "key": ([f"H{row}" for row in frame.index], "identifier"),
-        "country": ("Here", "same in every row"),
-        "comment": ([f"note {row % 300}" for row in frame.index], "Free text"),
-        "food": ((frame.welfare * rng.random(1200)).round(), "different values"),
-        "fifth": (pd.qcut(frame.welfare, 5, labels=False), "outcome away"),
-        "destitute": (frame.welfare <= 45, "outcome away"),
-        "urban_fifth": (pd.qcut(frame.welfare, 5, labels=False).where(frame.index < 500), "outcome away"),
-        "aid": (np.where(frame.welfare <= 100, rng.choice(["Cash", "Food"], 1200), "NA"), "is blank"),
-        "s9": ((frame.welfare * rng.uniform(1, 9, 1200)).round(-2).clip(0, 5000), "an amount"),
-        "Region": (rng.integers(2, size=1200), "earlier column"),
-        "headReligion": (rng.integers(3, size=1200), "religion"),
-        "s1q9": (rng.choice(["Muslim", "Catholic", "None"], 1200), "religion"),
-        "stratum": (frame.village % 4, "design"),
-        "boat": (frame.index < 6, "Nearly every"),
-    }
-    frame = frame.assign(**{name: values for name, (values, _) in extra.items()})
-    card = build_card(frame, exclude=[" OWNS_0"], **LOW)
-    for name, (_, reason) in extra.items():
-        assert reason in card.provenance.set_aside[name], name
-    assert {question.name for question in card.questions}.isdisjoint([*extra, "owns_0", "welfare", "village"])
-    overruled = build_card(frame, force=["s1q9", "boat", "food"], **LOW)
-    assert [question.name for question in overruled.questions[:3]] == ["s1q9", "boat", "food"]
-    assert_sound(overruled, frame)
-
-
-def test_a_card_scores_its_survey_however_that_is_written(frame):
-    rng = np.random.default_rng(0)
-    frame["s1"] = rng.choice(["Yes", "No", "NA"], 1200)
-    frame["land"] = rng.choice([0.125, 0.5, 2.0], 1200)
-    frame["school"] = rng.integers(9, size=1200)
-    frame.attrs["labels"] = {"s1": "School"}
-    card = build_card(frame, force=["s1", "land"], questions=2, **LOW)
-    assert answer_to(card, "s1", "NA") == "Does not apply"
-    other = frame.assign(s1=frame.s1.replace("NA", ""), land=frame.land.astype(str).str.replace(".", ","))
-    assert score_table(card, frame).scored.all()
-    assert (score_table(card, other).score == score_table(card, frame).score).all()
 
 
 def test_slips_in_a_line_or_a_weight_are_named(frame):
@@ -314,17 +119,6 @@ def test_slips_in_a_line_or_a_weight_are_named(frame):
     frame.loc[3, "weight"] = 1e12
     with pytest.raises(InputError, match="outweighs all the other rows"):
         build_card(frame, lines={"low": 100}, **OPTIONS)
-
-
-def test_without_welfare_other_measures_of_poverty_are_still_set_aside(frame):
-    flags = {"poor": frame.welfare <= 100, "q17": frame.welfare <= 60, "near_poor": frame.welfare <= 250}
-    frame = frame.assign(**flags, poor_roof=frame.owns_0 == "No", zone=frame.village % 5).drop(
-        columns="welfare"
-    )
-    card = build_card(frame, poor="poor", cluster="village", force=["zone"])
-    assert {"q17", "near_poor", "poor_roof"} & set(card.provenance.set_aside) == {"q17", "near_poor"}
-    assert card.lines[0].name == "poor"
-    assert answer_to(card, "zone", 2).startswith("Code ")
 
 
 def test_rows_left_out_are_counted_and_a_line_may_be_a_column(frame):
@@ -367,11 +161,6 @@ def test_a_row_for_each_person_is_noted(frame):
     sorted_and_rounded = frame.assign(welfare=frame.welfare.round(-1)).sort_values("welfare")
     notes = [prepare_survey(own, BuildOptions(**LOW)).outcomes.notes for own in (people, sorted_and_rounded)]
     assert "rows are people" in notes[0][0] and not notes[1]
-
-
-def test_size_stays_a_candidate_where_it_decides_total_welfare(frame):
-    frame["welfare"] = np.random.default_rng(0).lognormal(np.log(110), 0.3, 1200)
-    assert "size" not in prepare_survey(frame, BuildOptions(size="size", **LOW)).set_aside
 
 
 def test_an_excluded_region_still_defines_groups(frame):

@@ -13,6 +13,8 @@ from scorecard.methods.building.survey.screening import MOST_CATEGORIES
 
 # A longer unbroken run with humps is more likely years of schooling.
 MOST_CODES_IN_A_RUN = 10
+# A count thins out: its two highest values hold less than this share of households.
+THIN_TAIL = 0.1
 
 
 def looks_coded(column: Column, cells: Cells, poor: np.ndarray) -> bool:
@@ -25,6 +27,8 @@ def looks_coded(column: Column, cells: Cells, poor: np.ndarray) -> bool:
         return False
     if mentions(names.CATEGORY, column.name, column.text):
         return True
+    if _is_short_list(column, cells):
+        return names.is_opaque(column.text) or _poverty_wanders(totals, poor.mean(), 0)
     if _has_valley(cells):
         # Chairs come in pairs and schooling in stages, so small numbers must also be out of order.
         return (column.levels[0].at_least or 0) > 10 or _poverty_wanders(totals, poor.mean(), 0)
@@ -36,6 +40,14 @@ def _falls_away_from_zero(column: Column, counts: np.ndarray) -> bool:
     peak = int(counts.argmax())
     falls = np.all(np.diff(counts[peak:]) <= 2 * np.sqrt(counts[peak + 1 :]) + 2)
     return bool(column.levels[0].at_least == 0 and peak <= 2 and falls)
+
+
+def _is_short_list(column: Column, cells: Cells) -> bool:
+    """A few numbers from 1 up, as a questionnaire's choices are, without a count's shape or its "5+"."""
+    levels, shares = column.levels[: column.ranges], column.shares[: column.ranges]
+    if levels[0].at_least != 1 or (levels[-1].highest or 0) > MOST_CODES_IN_A_RUN or levels[-1].values:
+        return False
+    return bool(shares[-2:].sum() >= THIN_TAIL * shares.sum()) or _has_valley(cells)
 
 
 def _has_valley(cells: Cells) -> bool:

@@ -15,25 +15,43 @@ from scorecard.methods.building.survey.outcomes import Outcomes
 HIGHEST_C = 0.90
 # Welfare alone tells the two sides of some split of the answers apart this well.
 HIGHEST_OVERLAP_C = 0.975
-# The same for total welfare, with this share on each side: lone people truly have the lowest totals.
-HIGHEST_TOTAL_C = 0.99
-TOTAL_SIDE = 0.15
+# The same among households of one size, with this share on each side. Spending ranks them alike whether it
+# is in total, for each person or for each adult.
+HIGHEST_C_WITHIN_SIZE = 0.95
+SIDE_WITHIN_SIZE = 0.1
+LARGEST_SIZE = 30
 FEWEST_TO_JUDGE = 20
+# Quintiles and deciles: each group's share is this near its due. They have at least this c, and
+# sorting them by poverty adds no more than this to it.
+EQUAL_WITHIN = 0.05
+LOWEST_QUANTILE_C = 0.6
+OUT_OF_ORDER_C = 0.01
+
+
+class Order(NamedTuple):
+    """The households by stratum and, within each, from the poorest up."""
+
+    rows: np.ndarray
+    strata: np.ndarray
 
 
 class WelfareOrders(NamedTuple):
-    """The households from the poorest up, where welfare and sizes are known."""
+    """None where welfare, or size, is not known."""
 
-    by_person: np.ndarray | None
-    by_total: np.ndarray | None
+    overall: Order | None = None
+    within_size: Order | None = None
 
 
 def welfare_orders(outcomes: Outcomes) -> WelfareOrders:
-    margins, sizes = outcomes.margins, outcomes.sizes
-    return WelfareOrders(
-        None if margins is None else np.argsort(margins, kind="stable"),
-        None if margins is None or sizes is None else np.argsort(margins + np.log(sizes), kind="stable"),
-    )
+    if outcomes.margins is None:
+        return WelfareOrders()
+    rows = np.argsort(outcomes.margins, kind="stable")
+    overall = Order(rows, np.zeros(len(rows), np.intp))
+    if outcomes.sizes is None:
+        return WelfareOrders(overall)
+    strata = outcomes.sizes.clip(max=LARGEST_SIZE).round().astype(np.intp)
+    rows = rows[np.argsort(strata[rows], kind="stable")]
+    return WelfareOrders(overall, Order(rows, strata[rows]))
 
 
 def leak(column: Column, outcomes: Outcomes, orders: WelfareOrders) -> str:
@@ -45,26 +63,42 @@ def leak(column: Column, outcomes: Outcomes, orders: WelfareOrders) -> str:
         return f"Gives the outcome away: on its own it has a c of {c:.2f}"
     if _follows_from_welfare(column, orders):
         return "Gives the outcome away: its answers follow from welfare"
-    if _blanks_give_away(column, outcomes, orders.by_person):
+    if _blanks_give_away(column, outcomes, orders.overall):
         return "Gives the outcome away: whether it is blank follows from who is poor"
+    if _are_quantiles(column, outcomes, c):
+        return "Gives the outcome away: its equal groups look like quintiles or deciles of wealth"
     if _is_poverty_flag(column, outcomes):
         return "Gives the outcome away: it looks like another measure of poverty"
     return ""
 
 
 def _follows_from_welfare(column: Column, orders: WelfareOrders) -> bool:
-    if orders.by_person is not None and _welfare_c(column, orders.by_person) > HIGHEST_OVERLAP_C:
+    overall, by_size = orders
+    if overall and welfare_c(column, overall) > HIGHEST_OVERLAP_C:
         return True
-    return orders.by_total is not None and _welfare_c(column, orders.by_total, TOTAL_SIDE) > HIGHEST_TOTAL_C
+    return by_size is not None and welfare_c(column, by_size, SIDE_WITHIN_SIZE) > HIGHEST_C_WITHIN_SIZE
 
 
-def _blanks_give_away(column: Column, outcomes: Outcomes, by_welfare: np.ndarray | None) -> bool:
+def _are_quantiles(column: Column, outcomes: Outcomes, c: float) -> bool:
+    """Five or ten numbers in order of poverty that share the households, or their people, equally."""
+    steps = int((~column.apart).sum())
+    if steps not in (5, 10) or not (column.ranges or column.coded) or c < LOWEST_QUANTILE_C:
+        return False
+    by_status = totals_by_status(column.codes, outcomes.poor, outcomes.weights, len(column.levels))[:steps]
+    in_order = concordance_of_totals(by_status[:, 1], by_status[:, 0])
+    people = () if outcomes.sizes is None else (outcomes.sizes, outcomes.sizes * outcomes.weights)
+    totals = (np.bincount(column.codes, own)[:steps] for own in (None, outcomes.weights, *people))
+    equal = any(np.allclose(own, own.mean(), rtol=EQUAL_WITHIN) for own in totals)
+    return equal and max(in_order, 1 - in_order) > c - OUT_OF_ORDER_C
+
+
+def _blanks_give_away(column: Column, outcomes: Outcomes, by_welfare: Order | None) -> bool:
     """A column filled in only for the poor, such as their depth of poverty, need say nothing among them."""
     if (answered := _answered(column)).all():
         return False
     filled = replace(column, levels=(Level(), Level()), codes=answered.astype(np.uint8)[column.codes])
     if by_welfare is not None:
-        return _welfare_c(filled, by_welfare) > HIGHEST_OVERLAP_C
+        return welfare_c(filled, by_welfare) > HIGHEST_OVERLAP_C
     return _own_c(filled, outcomes) > HIGHEST_C
 
 
@@ -96,17 +130,23 @@ def _own_c(column: Column, outcomes: Outcomes) -> float:
     return max(c, 1 - c)
 
 
-def _welfare_c(column: Column, by_welfare: np.ndarray, side: float = SMALLEST_SHARE) -> float:
-    """Quintiles and other lines' poor/non-poor flags need not predict the first line well, but they cut
-    welfare cleanly. This is the cleanest such cut, by Mann and Whitney's rank sums."""
-    codes = column.codes[by_welfare]
+def welfare_c(column: Column, by_welfare: Order, side: float = SMALLEST_SHARE) -> float:
+    """Bands of spending and other lines' flags need not predict the first line well, but they cut welfare
+    cleanly. This is the cleanest such cut within the strata, by Mann and Whitney's rank sums."""
+    codes, strata = column.codes[by_welfare.rows], by_welfare.strata
+    shape = (strata[-1] + 1, len(column.levels))
     if not (answered := _answered(column)).all():
-        codes = codes[answered[codes]]
-    counts = np.bincount(codes)
-    rank_sums = np.bincount(codes, np.arange(1.0, len(codes) + 1))
-    order = np.argsort(rank_sums / np.maximum(counts, 1))
-    lower, lower_sums = counts[order].cumsum(), rank_sums[order].cumsum()
-    upper = len(codes) - lower
-    judged = np.minimum(lower, upper) >= max(FEWEST_TO_JUDGE, side * len(codes))
-    overlaps = (lower_sums - lower * (lower + 1) / 2)[judged] / (lower * upper)[judged]
-    return float(1 - overlaps.min(initial=0.5))
+        codes, strata = codes[answered[codes]], strata[answered[codes]]
+    cells = strata * shape[1] + codes
+    counts, rank_sums = (
+        np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
+        for values in (None, np.arange(1.0, len(cells) + 1))
+    )
+    sizes = counts.sum(axis=1, keepdims=True)
+    rank_sums = rank_sums - counts * (sizes.cumsum(axis=0) - sizes)
+    order = np.argsort((rank_sums / (sizes + 1)).sum(axis=0) / np.maximum(counts.sum(axis=0), 1))
+    lower, lower_sums = counts[:, order].cumsum(axis=1), rank_sums[:, order].cumsum(axis=1)
+    upper = sizes - lower
+    judged = np.minimum(lower, upper).sum(axis=0) >= max(FEWEST_TO_JUDGE, side * len(cells))
+    overlaps, pairs = (lower_sums - lower * (lower + 1) / 2).sum(axis=0), (lower * upper).sum(axis=0)
+    return float(1 - (overlaps[judged] / pairs[judged]).min(initial=0.5))

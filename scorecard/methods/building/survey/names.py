@@ -33,6 +33,15 @@ DERIVED_IF_FINE = re.compile(r"\b(index|indice|(food|budget) ?share|share (of )?
 TIME_OR_LAND = re.compile(
     r"\b(minutes|mins|hours|time spent|minutos|horas|heures|ha$|hectares?|hectareas?|acres?|km)\b"
 )
+MEASURE = re.compile(
+    r"(\b|\d)(m|km|met(er|re|ro)s?|sq\w*|ft|feet|ha|acres?|kg|lit(er|re|ro)s?|watts?|min|minutes|dist\w*"
+    r"|area|surface|superficie|altitude|elevation|population|inhabitants|habitante?s)\b"
+)
+# An answer that names a household's place among the others.
+RANK = re.compile(
+    r"poorest|richest|wealthiest|lowest|highest|q [1-5]|.*\b(quintil|decil).*"
+    r"|.*(plus|mas|mais) (pauvre|pobre|ric).*"
+)
 OPENS_A_QUESTION = re.compile(r"(is|are|does|do|did|has|have|owns?|tiene|es|est|possede) .+")
 OUTCOME = re.compile(
     r"\b(\w*poor|poverty|pobre\w*|pauvre\w*|quint|quintil\w*|decil\w*|percentil\w*|tercil\w*)\b"
@@ -61,6 +70,11 @@ CATEGORY = re.compile(
 
 def mentions(pattern: re.Pattern[str], name: str, text: str) -> bool:
     return bool(pattern.search(_words(name)) or pattern.search(_words(text)))
+
+
+def is_opaque(text: str) -> bool:
+    """Whether a column goes only by its place in the questionnaire, as s4q12 and hv215 do."""
+    return bool(re.search(r"\d", text)) and not re.search(r"[^\W\d_]{4}", text.rpartition("/")[2])
 
 
 def is_called(pattern: re.Pattern[str], name: str) -> bool:

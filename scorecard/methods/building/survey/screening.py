@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from core.text import fold
 from scorecard.methods.building.selection.grouping import SMALLEST_SHARE
 from scorecard.methods.building.survey import names
-from scorecard.methods.building.survey.cells import Cells
+from scorecard.methods.building.survey.cells import MANY, Cells, spelling
 from scorecard.methods.building.survey.columns import Column
 from scorecard.methods.building.survey.names import is_called, mentions
 
@@ -15,12 +16,16 @@ MOST_CATEGORIES = 50
 FEWEST_ROUND_AMOUNTS = 20
 FEWEST_FRACTIONS = 20
 FEWEST_STEPS = 8
+FEWEST_COMBINATIONS = 4
 
 _FAITHS = re.compile(
     r"\b(muslim|musulman|islam|christian|chretien|cristian|catholi|catolic|protestant|hindu|buddhis)", re.I
 )
-_DATE = re.compile(r"\d{4}-\d\d-\d\d\b.*|\d\d?[/.]\d\d?[/.]\d{4}\b.*")
-_LARGE_NUMBER = re.compile(r"\d[,. ]?\d{3}|[1-9]\d\d")
+_DATE = re.compile(r"\d{4}-\d\d(-\d\d\b.*)?|\d\d?[/.]\d\d?[/.]\d{4}\b.*")
+_LARGE_NUMBER = re.compile(r"\d[,. ]?\d{3}|[1-9]\d\d|\dk\b", re.I)
+_NUMBER_RANGE = re.compile(r"\dk? ?(-|–|to|a|à|and|et|y) ?\D{0,4}\d", re.I)
+_YEARS = re.compile(r"(19|20)\d\d\D+(19|20)\d\d")
+_SEPARATOR = re.compile(r" ?[,;|] ?| ")
 
 
 def by_values(cells: Cells, name: str, text: str, is_region: bool) -> str:
@@ -38,6 +43,11 @@ def by_values(cells: Cells, name: str, text: str, is_region: bool) -> str:
     if is_date or _is_design(cells, name, text):
         return "Part of the survey's design"
     if not cells.is_numeric:
+        if _is_multiple_choice(cells):
+            return (
+                "Several answers in one cell. To ask them, give each choice a yes/no column of its own, "
+                "as Kobo and ODK Central can when they export"
+            )
         if distinct > MOST_CATEGORIES:
             return f"Free text, or too many answers to read out ({distinct:,})"
     elif distinct > MOST_NUMBERS or _is_amount(cells, distinct, answered):
@@ -52,9 +62,21 @@ def by_values(cells: Cells, name: str, text: str, is_region: bool) -> str:
         return "Part of income or spending, which cannot be asked in a minute"
     if mentions(names.LINE, name, text) and (_has_fractions(cells) or np.any(cells.numbers >= 100)):
         return "A poverty line"
-    if _is_worked_out(cells, distinct, name, text):
+    if _is_worked_out(cells, distinct, name, text) or _are_ranks(words):
         return "An index, share or rank worked out from other answers, which an agent cannot ask"
     return ""
+
+
+def _is_multiple_choice(cells: Cells) -> bool:
+    """Many of the commonest answers are two others joined, as "radio tv" is."""
+    commonest = np.argsort(-cells.counts, kind="stable")[:MANY]
+    answers = [fold(spelling(cells.spellings[place])) for place in commonest if not cells.blank[place]]
+    known = set(answers)
+    joined = [
+        any({answer[: gap.start()], answer[gap.end() :]} <= known for gap in _SEPARATOR.finditer(answer))
+        for answer in answers[:MOST_CATEGORIES]
+    ]
+    return sum(joined) >= max(FEWEST_COMBINATIONS, len(joined) / 3)
 
 
 def _is_design(cells: Cells, name: str, text: str) -> bool:
@@ -78,6 +100,10 @@ def _is_worked_out(cells: Cells, distinct: int, name: str, text: str) -> bool:
     )
 
 
+def _are_ranks(words: list[str]) -> bool:
+    return sum(is_called(names.RANK, word) for word in words) >= 2
+
+
 def _is_amount(cells: Cells, distinct: int, answered: int) -> bool:
     """An amount can have few distinct values. Then they are round, or else hardly any repeat."""
     given = cells.numbers[np.isfinite(cells.numbers)]
@@ -92,11 +118,15 @@ def _holds_money(cells: Cells, words: list[str], name: str, text: str) -> bool:
     """Amounts or bands of them, unlike "main source of income" or "days on which meat was consumed"."""
     if mentions(names.MONEY_BANDS, name, text):
         return True
-    if not mentions(names.MONEY, name, text):
-        return False
+    named = mentions(names.MONEY, name, text)
     if cells.is_numeric:
-        return len(cells.spellings) > 12 and bool(np.nanmax(cells.numbers) > 100 or _has_fractions(cells))
-    return 2 * sum(bool(_LARGE_NUMBER.search(word)) for word in words) > len(words)
+        large = np.nanmax(cells.numbers) > 100 or _has_fractions(cells)
+        return bool(named and large and len(cells.spellings) > 12)
+    if 2 * sum(bool(_LARGE_NUMBER.search(word)) for word in words) <= len(words):
+        return False
+    # Under any other name, ranges in the hundreds are money unless something says what else they measure.
+    ranges = [word for word in words if _NUMBER_RANGE.search(word) and not _YEARS.search(word)]
+    return named or (bool(ranges) and not mentions(names.MEASURE, name, " ".join([text, *words])))
 
 
 def _has_fractions(cells: Cells) -> bool:
