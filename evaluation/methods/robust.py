@@ -17,10 +17,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from core.errors import InputError
-from evaluation.methods.robust_leverage import Layout, renumber, totals
+from evaluation.methods.codes import renumber, totals
+from evaluation.methods.robust_leverage import Layout
 
 FEW_CLUSTERS = 5
 COLLINEAR = 1e-9
+# An sd this small beside the outcome itself is only rounding error.
+NO_VARIATION = 1e-11
 
 
 @dataclass(frozen=True)

@@ -11,29 +11,13 @@ from numpy.typing import ArrayLike
 
 from core.errors import InputError
 from core.limits import BLOCKS_IN_A_CLUSTER
+from evaluation.methods.codes import renumber, totals
 
 FULL_LEVERAGE = 1 - 1e-9
 SERIES_BELOW = 0.01
 STACK_CELLS = 2_000_000
 # Up to these sizes, summing products by cluster is quicker than stacking clusters of each size.
 SUMMED_CLUSTERS, SUMMED_COLUMNS = 2_000, 5
-
-
-def renumber(codes: ArrayLike) -> tuple[np.ndarray, int]:
-    """Integer codes as 0, 1, ... in the same order, and how many there are."""
-    values = np.asarray(codes, dtype=np.int64)
-    if values.min() < 0 or values.max() > 8 * len(values):
-        distinct, numbers = np.unique(values, return_inverse=True)
-        return numbers, len(distinct)
-    rank = np.cumsum(np.bincount(values) > 0)
-    return rank[values] - 1, int(rank[-1])
-
-
-def totals(codes: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-    """Sums of a vector, or of each column of a matrix, by code."""
-    if values.ndim == 1:
-        return np.bincount(codes, values, count)
-    return np.stack([np.bincount(codes, column, count) for column in values.T]).T
 
 
 class Layout:

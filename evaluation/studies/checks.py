@@ -11,6 +11,7 @@ from analytics.columns.loading import KINDS
 from analytics.methods.sample import SCORES
 from analytics.methods.selection import find_selection
 from evaluation.methods.bayes.result import LEVEL
+from evaluation.methods.codes import units_by_group
 from evaluation.methods.did.observations import Observations
 from evaluation.methods.did.trends import Trends, earlier_trends
 from evaluation.methods.studies.contrasts import Contrast
@@ -90,14 +91,13 @@ class Checks:
         )
         visits = measures.portfolio.snapshot.failed_visits
         last = measures.last_of(visits, measures.portfolio.rounds_of(visits) == measures.follow_up)
-        sizes = []
+        units, sizes = units_by_group(self.arms.arm, len(self.names), self.arms.cluster), []
         for index, name in enumerate(self.names):
             own = self.arms.arm == index
             kinds = np.bincount(visits.kind[last[own & ~after & (last != NONE)]], minlength=len(KINDS))
             failed = {kind.value: int(count) for kind, count in zip(KINDS[1:], kinds[1:], strict=True)}
-            counts = (own.sum(), len(np.unique(self.arms.cluster[own])), before[own].sum(), after[own].sum())
-            households, units, baseline, follow_up = map(int, counts)
-            sizes.append(ArmSize(name, households, units, baseline, follow_up, failed))
+            households, baseline, follow_up = (int(rows.sum()) for rows in (own, before[own], after[own]))
+            sizes.append(ArmSize(name, households, int(units[index]), baseline, follow_up, failed))
         return sizes
 
     @cached_property

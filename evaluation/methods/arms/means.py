@@ -9,12 +9,12 @@ from core.errors import InputError
 from core.limits import ARMS
 from core.wording import listed
 from evaluation.methods.bayes.priors import is_scale
-from evaluation.methods.robust import Errors, LeastSquares, cr2, least_squares, robust_errors
+from evaluation.methods.codes import units_by_group
+from evaluation.methods.robust import NO_VARIATION, Errors, LeastSquares, cr2, least_squares, robust_errors
 from evaluation.methods.rows import Rows, note_on_lost
 
 # With this many clusters or rows in every arm, a Student-t is a normal whatever its exact degrees.
 PLENTY = 2000
-NO_VARIATION = 1e-11
 
 
 @dataclass(frozen=True)
@@ -114,9 +114,7 @@ def _count_units(codes: np.ndarray, names: list[str], clusters: np.ndarray | Non
         raise InputError(f"Only one arm, {names[0]}, has usable rows. A choice needs at least two.", "arm")
     if len(names) > ARMS:
         raise InputError(f"There are {len(names):,} arms; the limit is {ARMS}. Check the arm column.", "arm")
-    if clusters is not None:
-        codes = pd.unique(clusters.astype(np.int64) * len(names) + codes) % len(names)
-    units = np.bincount(codes)
+    units = units_by_group(codes, len(names), clusters)
     if units.min() == 1:
         unit = "row" if clusters is None else "cluster"
         raise InputError(

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import chdtrc, ndtri, xlogy
 
 from core.errors import InputError
+from evaluation.methods.codes import renumber, totals
 from evaluation.methods.did.observations import CELLS, DOUBLE_DIFFERENCE, Observations
 from evaluation.methods.robust import Errors, LeastSquares, least_squares, robust_errors
-from evaluation.methods.robust_leverage import renumber, totals
 
 TERMS = ("intercept", "treated", "post", "impact")
 IMPACT = 3

@@ -7,13 +7,13 @@ from scipy.special import chdtrc
 
 from core.wording import beside, chance
 from evaluation.methods.bayes.posterior import Estimate
+from evaluation.methods.codes import renumber
 from evaluation.methods.did.belief import Belief
 from evaluation.methods.did.models import Fit, named_draws
 from evaluation.methods.did.observations import Observations
 from evaluation.methods.did.trends import Trends
 from evaluation.methods.did.updating import surprise
 from evaluation.methods.robust import FEW_CLUSTERS
-from evaluation.methods.robust_leverage import renumber
 
 CONTRADICTED = 0.05
 # Treated clusters whose shares of later rows differ by this much, and beyond chance, may have started apart.

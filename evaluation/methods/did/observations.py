@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from core.errors import InputError
-from evaluation.methods.robust_leverage import renumber
+from evaluation.methods.codes import units_by_group
 
 # A cell's number is 2 x treated + post.
 CELLS = ("comparison, before", "comparison, after", "treated, before", "treated, after")
@@ -51,10 +51,7 @@ class Observations:
 
     @cached_property
     def clusters_by_cell(self) -> np.ndarray:
-        if self.independent is None:
-            return np.bincount(self.cells, minlength=4)
-        codes, count = renumber(self.independent)
-        return (np.bincount(codes * 4 + self.cells, minlength=4 * count).reshape(-1, 4) > 0).sum(axis=0)
+        return units_by_group(self.cells, 4, self.independent)
 
     def cell_totals(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.cells, self.weights * values, 4)

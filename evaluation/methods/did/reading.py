@@ -11,11 +11,11 @@ from core.errors import InputError
 from core.limits import COVARIATE_COLUMNS
 from core.tables.lookup import cell_error
 from core.wording import listed
+from evaluation.methods.codes import renumber
 from evaluation.methods.controls import treated_rows
 from evaluation.methods.did import rounds
 from evaluation.methods.did.observations import Observations
 from evaluation.methods.did.rounds import Coded
-from evaluation.methods.robust_leverage import renumber
 from evaluation.methods.rows import Rows
 
 

@@ -12,12 +12,12 @@ from functools import cached_property
 import numpy as np
 
 from core.errors import InputError
+from evaluation.methods.codes import renumber, units_by_group
 from evaluation.methods.did.bessel import log_ive
 from evaluation.methods.did.classical import Classical, describe
 from evaluation.methods.did.likelihood import NODES, Likelihood
 from evaluation.methods.did.observations import Observations
 from evaluation.methods.robust import least_squares
-from evaluation.methods.robust_leverage import renumber
 
 # With fewer, flat priors on the rates give no proper posterior.
 FEWEST_UNITS = 5
@@ -153,9 +153,8 @@ def fit_panel(data: Observations) -> Panel:
     weights /= weights.mean()
     clusters = None if data.clusters is None else data.clusters[rows]
     members = (~treated, treated)
-    smallest = min(group.sum() if clusters is None else len(np.unique(clusters[group])) for group in members)
     fit = least_squares(np.column_stack([np.ones(len(rows)), treated]), changes, weights=weights)
-    classical = describe(fit, ("post", "impact"), clusters, int(smallest))
+    classical = describe(fit, ("post", "impact"), clusters, int(units_by_group(treated, 2, clusters).min()))
     comparison_group, treated_group = (Group(changes[group], weights[group]) for group in members)
     counts = counts[complete]
     means = np.concatenate([np.average(counts[group], axis=0, weights=weights[group]) for group in members])

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtrc, stdtrit
 
+from evaluation.methods.codes import renumber
 from evaluation.methods.did.observations import Observations
-from evaluation.methods.robust_leverage import renumber
 
 TESTED_ROUNDS = 12
 DIVERGING = 0.05

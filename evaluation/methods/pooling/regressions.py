@@ -7,15 +7,15 @@ import numpy as np
 
 from core.errors import InputError
 from core.wording import listed, number
+from evaluation.methods.codes import units_by_group
 from evaluation.methods.pooling.sites import Sites
-from evaluation.methods.robust import jackknife, least_squares
+from evaluation.methods.robust import NO_VARIATION, jackknife, least_squares
 
 FEW_DEGREES = 30
 PRIOR_DEGREES = 10
 # Ratios between the sites' residual sds: one is worth a note, the other stops the analysis to ask.
 DIFFERENT_SCALES = 4
 WILDLY_DIFFERENT = 10
-NO_VARIATION = 1e-11
 
 
 @dataclass(frozen=True)
@@ -127,15 +127,13 @@ def _fit_site(site: Households, robust: bool, standardise: bool) -> SiteFit:
 
 def _group_sizes(site: Households, robust: bool) -> list[int]:
     """The clusters, or else rows, among the controls and among the treated."""
-    sizes = []
+    sizes = units_by_group(site.treated, 2, site.clusters).tolist()
     unit = "row" if site.clusters is None else "cluster"
-    for label, members in (("control", site.treated == 0), ("treated", site.treated == 1)):
-        count = np.count_nonzero(members) if site.clusters is None else len(np.unique(site.clusters[members]))
+    for label, count in zip(("control", "treated"), sizes, strict=True):
         if count == 0:
             raise InputError(f"there are no {label} rows. Every site needs both treated rows and controls.")
         if count == 1 and robust:
             raise InputError(f"there is only one {label} {unit}, which cannot give an honest error.")
-        sizes.append(int(count))
     return sizes
 
 

@@ -7,6 +7,7 @@ from scipy.special import stdtr, stdtrit
 
 from core.errors import InputError
 from evaluation.methods.bayes.result import LEVEL
+from evaluation.methods.codes import units_by_group
 from evaluation.methods.robust import least_squares, robust_errors
 
 
@@ -31,7 +32,7 @@ class Arms:
         """The difference within strata, with errors by unit of assignment. None on too little data."""
         rows = np.flatnonzero(np.isin(self.arm, (0, arm)) & ~np.isnan(values))
         treated, clusters = self.arm[rows] == arm, self.cluster[rows]
-        fewest = min(len(np.unique(clusters[group])) for group in (treated, ~treated))
+        fewest = int(units_by_group(treated, 2, clusters).min())
         if fewest < 2:
             return None
         if not np.ptp(values[rows]):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evaluation.methods.bayes.result import LEVEL, SEED
-from evaluation.methods.robust_leverage import renumber
+from evaluation.methods.codes import renumber
 
 RESAMPLES = 200
 

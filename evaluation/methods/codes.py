@@ -1,0 +1,31 @@
+"""Sums and counts over integer codes, such as each row's cluster."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def renumber(codes: ArrayLike) -> tuple[np.ndarray, int]:
+    """Integer codes as 0, 1, ... in the same order, and how many there are."""
+    values = np.asarray(codes, dtype=np.int64)
+    if values.min() < 0 or values.max() > 8 * len(values):
+        distinct, numbers = np.unique(values, return_inverse=True)
+        return numbers, len(distinct)
+    rank = np.cumsum(np.bincount(values) > 0)
+    return rank[values] - 1, int(rank[-1])
+
+
+def totals(codes: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """Sums of a vector, or of each column of a matrix, by code."""
+    if values.ndim == 1:
+        return np.bincount(codes, values, count)
+    return np.stack([np.bincount(codes, column, count) for column in values.T]).T
+
+
+def units_by_group(groups: np.ndarray, count: int, clusters: np.ndarray | None) -> np.ndarray:
+    """How many clusters, or else rows, each of `count` groups has. A cluster may be in several."""
+    if clusters is None or not len(clusters):
+        return np.bincount(groups, minlength=count)
+    codes, cluster_count = renumber(clusters)
+    present = np.zeros((count, cluster_count), dtype=bool)
+    present[groups.astype(np.int64, copy=False), codes] = True
+    return np.count_nonzero(present, axis=1)
