@@ -10,8 +10,8 @@ import pandas as pd
 from core.errors import InputError
 from core.wording import listed
 from evaluation.analyses.erasure import HOUSEHOLD
+from evaluation.methods.baselines import fill_baseline
 from evaluation.methods.pooling.reading import read_sites
-from evaluation.methods.studies.contrasts import fill_baseline
 from evaluation.studies.cohort import Cohort
 from evaluation.studies.outcomes import Outcome
 

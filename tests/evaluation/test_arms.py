@@ -8,7 +8,7 @@ from core.errors import InputError
 from core.tables import read_table
 from evaluation.methods.arms.fit import arms
 from evaluation.methods.arms.means import arm_means
-from tests.evaluation.trials import arm_rows, households
+from tests.evaluation.trials import arm_rows, households, villages
 
 COLUMNS = {"arm": "arm", "outcome": "y"}
 ROWS = arm_rows()
@@ -40,6 +40,28 @@ def test_blocks_and_baseline_equal_statsmodels():
     gap = np.array([-1, 1])
     assert data.means == pytest.approx([fit.predict(frame.assign(treated=arm)).mean() for arm in (0, 1)])
     assert np.sqrt(gap @ data.covariance @ gap) == pytest.approx(fit.bse["treated"])
+
+
+@pytest.mark.parametrize(
+    ("count", "formula"), [(16, "y ~ treated + before"), (18, "y ~ treated + before + level")]
+)
+def test_enough_villages_are_adjusted_for_their_mean_baseline(count, formula):
+    frame = villages(count)
+    data = arm_means(frame, arm="treated", outcome="y", baseline="before", cluster="village")
+    fit = smf.ols(formula, frame).fit()
+    refits = [smf.ols(formula, frame[frame.village != out]).fit().params["treated"] for out in range(count)]
+    gap = np.array([-1, 1])
+    assert data.means == pytest.approx([fit.predict(frame.assign(treated=arm)).mean() for arm in (0, 1)])
+    assert gap @ data.covariance @ gap == pytest.approx(
+        (1 - 1 / count) * np.sum((refits - fit.params["treated"]) ** 2)
+    )
+
+
+@pytest.mark.parametrize("baseline", ["level", "before - level", "before - level + treated"])
+def test_village_means_that_say_nothing_new_are_left_out(baseline):
+    frame = villages().eval(f"x = {baseline}")
+    data = arm_means(frame, arm="treated", outcome="y", baseline="x", cluster="village")
+    assert np.diff(data.means) == pytest.approx(smf.ols("y ~ treated + x", frame).fit().params["treated"])
 
 
 def test_a_small_arm_has_a_student_t_of_its_own_spread():

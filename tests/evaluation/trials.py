@@ -32,6 +32,25 @@ def households(sites=5, rows=80, spread=0.3, seed=1):
     return pd.DataFrame({"site": names, "village": village, "treated": treated, "before": before, "y": y})
 
 
+def villages(count=20, seed=1):
+    """Villages of ten differ lastingly, and every other one is treated. The effect is 0.5."""
+    rng = np.random.default_rng(seed)
+    village = np.arange(10 * count) // 10
+    before, after = rng.normal(size=count)[village] + rng.normal(size=(2, 10 * count))
+    frame = pd.DataFrame({"village": village, "treated": village % 2, "before": before})
+    return frame.assign(
+        y=after + 0.5 * frame.treated, level=frame.groupby("village").before.transform("mean")
+    )
+
+
+def rare_events(rng, sites=20, treated_share=0.5):
+    """About two events among a site's controls. The programme raises their chance from 2% to 4%."""
+    site = np.arange(200 * sites) // 200
+    treated = np.arange(200 * sites) % 200 < 200 * treated_share
+    chances = 0.02 * rng.gamma(4, 1 / 4, sites)[site] * (1 + treated)
+    return pd.DataFrame({"site": site, "treated": treated * 1, "y": (rng.random(len(site)) < chances) * 1})
+
+
 def arm_rows(means=(0, 0.2, 1.0), rows=40, seed=1):
     rng = np.random.default_rng(seed)
     names = ["control", "cash", "goats", "training"][: len(means)]

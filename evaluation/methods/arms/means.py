@@ -8,9 +8,10 @@ import pandas as pd
 from core.errors import InputError
 from core.limits import ARMS
 from core.wording import listed
+from evaluation.methods.baselines import adjusted_fit
 from evaluation.methods.bayes.priors import is_scale
 from evaluation.methods.codes import units_by_group
-from evaluation.methods.robust import NO_VARIATION, Errors, LeastSquares, cr2, least_squares, robust_errors
+from evaluation.methods.robust import NO_VARIATION, Errors, LeastSquares, cr2, robust_errors
 from evaluation.methods.rows import Rows, note_on_lost
 
 # With this many clusters or rows in every arm, a Student-t is a normal whatever its exact degrees.
@@ -77,7 +78,7 @@ def arm_means(
         )
     weights = np.ones(len(values)) if weights is None else weights / weights.mean()
 
-    fit, contrasts = _regress(values, codes, names, blocks, before, weights)
+    fit, contrasts = _regress(values, codes, names, blocks, before, clusters, weights)
     means = contrasts @ fit.coefficients
     if sigma is None:
         _refuse_no_variation(fit, values, outcome)
@@ -131,6 +132,7 @@ def _regress(
     names: list[str],
     blocks: np.ndarray | None,
     baseline: np.ndarray | None,
+    clusters: np.ndarray | None,
     weights: np.ndarray,
 ) -> tuple[LeastSquares, np.ndarray]:
     """The fit, and contrasts that give the means; with blocks, their distance from the overall mean."""
@@ -142,10 +144,9 @@ def _regress(
     if baseline is not None:
         if np.ptp(baseline) == 0:
             raise InputError("The baseline is the same in every row. Leave it out.", "baseline")
-        columns["The baseline"] = baseline - np.average(baseline, weights=weights)
-        contrasts = np.column_stack([contrasts, np.zeros(len(names))])
-    design = np.array(list(columns.values()), dtype=float).T
-    return least_squares(design, values, weights=weights, blocks=blocks, names=list(columns)), contrasts
+        baseline = baseline - np.average(baseline, weights=weights)
+    fit = adjusted_fit(columns, values, baseline, clusters, weights=weights, blocks=blocks)
+    return fit, np.pad(contrasts, [(0, 0), (0, len(fit.coefficients) - len(columns))])
 
 
 def _refuse_no_variation(fit: LeastSquares, values: np.ndarray, outcome: str) -> None:

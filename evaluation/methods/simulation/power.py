@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import nctdtr, stdtrit
 
 from core.limits import SIMULATED_UNITS
+from evaluation.methods.baselines import SPARE_CLUSTERS
 from evaluation.methods.simulation.design import Design
 
 VILLAGE_SIZES = (5, 10, 20, 40, 80)
@@ -29,31 +30,33 @@ class Size:
 def power(design: Design, units: int, clusters: int, level: float) -> float:
     """The chance that the default interval lies wholly on the impact's side of zero."""
     independent = clusters or units
+    df = 2 * independent - 2
+    by_village = design.randomised and bool(clusters) and df >= SPARE_CLUSTERS
     if design.counts:
         # Only the part of a unit's dispersion that changes between rounds survives the differencing.
         village = math.expm1(design.shock**2)
         passing = design.dispersion * (1 - design.correlation) * (1 + village)
         unit = float((1 / design.means(design.impact)).sum()) + 4 * passing
     else:
-        slope = _baseline_slope(design)
+        slope = _baseline_slope(design, units / clusters if by_village else 1)
         village = (design.shock**2 * (1 + slope**2) + (design.village_sd * (1 - slope)) ** 2) / 2
         unit = 2 * design.sd**2 * (1 - 2 * slope * design.correlation + slope**2)
     se = math.sqrt(unit / units + 4 * village / independent)
-    df = 2 * independent - 2
     # The jackknife's error is larger than the true one by this factor.
-    critical = stdtrit(df + 1, (1 + level) / 2) * math.sqrt((df + 1) / df)
+    critical = stdtrit(df + 1, (1 + level) / 2) * math.sqrt((df + 1 + by_village) / df)
     if design.randomised:
-        se *= math.sqrt(1 + 1 / (2 * units - 4))  # the price of estimating the baseline's slope
+        # The price of estimating the baseline's slope.
+        se *= math.sqrt(1 + 1 / (2 * (clusters if by_village else units) - 4))
     missed = nctdtr(df, min(abs(design.impact) / se, 30.0), critical)
     return float(1 - np.nan_to_num(missed))
 
 
-def _baseline_slope(design: Design) -> float:
-    """How much of the baseline is taken off the follow-up. A double difference takes all of it."""
+def _baseline_slope(design: Design, averaged: float) -> float:
+    """How much of a mean of `averaged` baselines is taken off the follow-up: in a double difference, all."""
     if not design.randomised:
         return 1.0
-    lasting = design.correlation * design.sd**2 + design.village_sd**2
-    return lasting / (design.sd**2 + design.village_sd**2 + design.shock**2)
+    own = design.sd**2 / averaged
+    return (design.correlation * own + design.village_sd**2) / (own + design.village_sd**2 + design.shock**2)
 
 
 def sizes_needed(design: Design, level: float, wanted: float) -> list[Size]:

@@ -33,7 +33,7 @@ from evaluation.methods.simulation.power import Size, power, power_curve, sizes_
 PART_SIZE = 50
 # Villages without luck of their own would make any number of them look enough.
 USUAL_SHOCK = 0.15
-# A fifth of the variance between villages. Adjusting for the baseline removes only part of it.
+# A fifth of the variance between villages.
 USUAL_VILLAGE_SD = 0.5
 # Unless stated, informative priors are a little off the truth: 0.24 with sd 0.1 for an impact of 0.25.
 PRIOR_CENTRE, PRIOR_SD = 0.96, 0.4

@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from core.errors import InputError
+from evaluation.methods.baselines import adjusted_fit, fill_baseline
 from evaluation.methods.bayes.result import LEVEL
 from evaluation.methods.codes import units_by_group
-from evaluation.methods.robust import least_squares, robust_errors
+from evaluation.methods.robust import robust_errors
 
 
 @dataclass(frozen=True)
@@ -37,26 +38,17 @@ class Arms:
             return None
         if not np.ptp(values[rows]):
             return Contrast(0.0, 0.0, 0.0, 1.0, len(rows))
-        columns = [treated] if self.stratum is not None else [treated, np.ones(len(rows))]
-        if baseline is not None and (filled := fill_baseline(baseline[rows])) is not None:
-            columns.append(filled)
+        blocks = None if self.stratum is None else self.stratum[rows]
+        columns = {"Arm": treated} | ({"The constant": np.ones(len(rows))} if blocks is None else {})
+        before = None if baseline is None else fill_baseline(baseline[rows])
         try:
-            blocks = None if self.stratum is None else self.stratum[rows]
-            fit = least_squares(np.column_stack(columns), values[rows], blocks=blocks)
+            fit = adjusted_fit(columns, values[rows], before, clusters, blocks=blocks)
         except InputError:
             return None
-        errors, direction = robust_errors(fit, clusters, fewest), np.eye(len(columns))[0]
+        errors, direction = robust_errors(fit, clusters, fewest), np.eye(len(fit.coefficients))[0]
         estimate, se, df = float(fit.coefficients[0]), errors.se(direction), errors.df(direction)
         # Rounding error must not pass for a difference where there is no noise at all.
         se = max(se, 1e-9 * float(np.ptp(values[rows])))
         reach = float(stdtrit(df, (1 + LEVEL) / 2) * se)
         p_value = float(2 * stdtr(df, -abs(estimate) / se))
         return Contrast(estimate, estimate - reach, estimate + reach, p_value, len(rows))
-
-
-def fill_baseline(baseline: np.ndarray) -> np.ndarray | None:
-    """Gaps take the mean, which under random assignment biases nothing. None if it adjusts for nothing."""
-    known = ~np.isnan(baseline)
-    if not known.any() or not np.ptp(baseline[known]):
-        return None
-    return np.where(known, baseline, baseline[known].mean())
