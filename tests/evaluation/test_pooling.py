@@ -14,7 +14,7 @@ from evaluation.methods.pooling.fit import pool
 from evaluation.methods.pooling.model import Hierarchy
 from evaluation.methods.pooling.priors import PriorChoice
 from evaluation.methods.pooling.reading import read_sites
-from tests.evaluation.trials import ESTIMATES, HOUSEHOLDS, households, site_estimates
+from tests.evaluation.trials import ESTIMATES, HOUSEHOLDS, households, rare_events, site_estimates, villages
 
 
 def moments(result, name):
@@ -104,6 +104,36 @@ def test_each_site_s_regression_equals_statsmodels(model, errors):
     jackknife_factor = np.sqrt(79 / 80) if errors == "HC3" else 1
     assert sites.estimates[2] == pytest.approx(fit.params["treated"])
     assert sites.errors[2] == pytest.approx(fit.bse["treated"] * jackknife_factor)
+
+
+def test_a_site_with_enough_villages_is_adjusted_for_their_mean_baseline():
+    large, small = villages(20), villages(8)
+    frame = pd.concat([large.assign(site="A"), small.assign(site="B")], ignore_index=True)
+    sites = read_sites(frame, baseline="before", cluster="village", **HOUSEHOLDS).sites
+    both, own, few = (
+        sm.OLS(rows.y, sm.add_constant(rows[["treated", "before", *more]])).fit().params
+        for rows, more in ((large, ["level"]), (large, []), (small, []))
+    )
+    assert sites.estimates == pytest.approx([both["treated"], few["treated"]])
+    assert sites.coefficients[0, 2] == pytest.approx(own["before"], abs=0.03)
+
+
+@pytest.mark.parametrize("treated_share", [0.5, 0.2])
+def test_rare_events_do_not_understate_the_effect(treated_share):
+    rng = np.random.default_rng(1)
+    frames = [rare_events(rng, treated_share=treated_share) for _ in range(20)]
+    pooled = [pool(frame, model="summary", **HOUSEHOLDS).estimates["effect"].median for frame in frames]
+    # The sites are of one size, so the plain difference is unbiased.
+    plain = [frame.groupby("treated").y.mean().diff()[1] for frame in frames]
+    assert pooled == pytest.approx(plain, abs=0.0005)
+
+
+def test_a_site_where_events_are_common_keeps_its_own_error():
+    unlike = pd.DataFrame({"site": 99, "treated": np.arange(60) % 2, "y": (np.arange(60) < 24) * 1})
+    frame = pd.concat([rare_events(np.random.default_rng(1)), unlike], ignore_index=True)
+    errors = read_sites(frame, model="summary", **HOUSEHOLDS).sites.errors
+    assert errors[:-1] == pytest.approx(errors[0])
+    assert errors[-1] == pytest.approx(np.sqrt(0.4 * 0.6 * 2 / 30), rel=0.03)
 
 
 def test_small_sites_do_not_invent_spread():

@@ -13,7 +13,8 @@ from core.wording import listed
 from evaluation.methods.bayes.priors import is_scale
 from evaluation.methods.controls import treated_rows
 from evaluation.methods.pooling.predictors import with_predictors
-from evaluation.methods.pooling.regressions import Households, reduce_sites
+from evaluation.methods.pooling.regressions import reduce_sites
+from evaluation.methods.pooling.site_fit import Households
 from evaluation.methods.pooling.sites import Sites
 from evaluation.methods.rows import Rows, find_group, note_on_lost
 
