@@ -21,10 +21,15 @@ from fieldwork.recording.submissions import Submission, read_submission, score_s
 # Other writers wait for a chunk, which takes about a quarter of a second.
 INTERVIEWS_A_CHUNK = 2_500
 SCORED_AT_A_STRETCH = 40
+# Room for the pages that a chunk changes. With less, SQLite writes some of them several times.
+CACHE_KILOBYTES = 16_000
 
 
 def record_in_chunks(sender: Sender, rows: Rows, progress: Progress) -> Iterator[tuple[int, Outcome]]:
     """Each accepted row's place, and what became of it."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
     accepted = rows.accepted()
     size = INTERVIEWS_A_CHUNK if isinstance(rows, InterviewRows) else limits.BATCH_ITEMS
     starts = range(0, len(accepted), size)

@@ -6,7 +6,7 @@ interview. It also splits long lists on SQLite, and recording promises a fixed n
 
 import datetime
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from operator import itemgetter
 from typing import Any
 
@@ -76,19 +76,22 @@ def insert_rows(model: type[Model], rows: Sequence[Row], *, want_keys: bool = Fa
     """Insert rows that all name the same columns. UUIDs are given as 32 hex digits."""
     if not rows:
         return []
-    table, columns = model._meta.db_table, _quoted(rows[0])
+    table = model._meta.db_table
     if connection.vendor == "postgresql" and len(rows) >= MANY_ROWS and not want_keys:
         _copy_rows(model, rows)
         return []
     if connection.vendor == "postgresql":
+        columns = _quoted(rows[0])
         source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
         statement = f"INSERT INTO {table} ({columns}) {source} RETURNING {'id' if want_keys else 0}"
         inserted = run_prepared(statement, [to_json(rows)])
         return sorted(key for (key,) in inserted) if want_keys else []
     with connection.cursor() as cursor:
-        marks = ", ".join(["%s"] * len(rows[0]))
-        values = _sqlite_values(model, rows, list(rows[0]))
-        cursor.executemany(f"INSERT INTO {table} ({columns}) VALUES ({marks})", values)
+        given = _sqlite_columns(model, rows, list(rows[0]))
+        # The driver is slow to bind None, and a column that is left out is null too.
+        given = {column: values for column, values in given.items() if values.count(None) < len(rows)}
+        statement = f"INSERT INTO {table} ({_quoted(given)}) VALUES ({', '.join(['%s'] * len(given))})"
+        cursor.executemany(statement, list(zip(*given.values(), strict=True)))
         if not want_keys:
             return []
         # SQLite has one writer at a time, so the newest rows are these.
@@ -125,7 +128,7 @@ def update_rows(model: type[Model], rows: Sequence[Row], key: str = "id") -> Non
             )
         else:
             changes = ", ".join(f'"{column}" = %s' for column in columns)
-            values = _sqlite_values(model, rows, [*columns, key])
+            values = list(zip(*_sqlite_columns(model, rows, [*columns, key]).values(), strict=True))
             cursor.executemany(f"UPDATE {table} SET {changes} WHERE {key} = %s", values)
 
 
@@ -133,22 +136,28 @@ def _quoted(columns: Collection[str]) -> str:
     return '"' + '", "'.join(columns) + '"'
 
 
-def _sqlite_values(model: type[Model], rows: Sequence[Row], columns: list[str]) -> list[tuple[Any, ...]]:
+def _sqlite_columns(model: type[Model], rows: Sequence[Row], columns: list[str]) -> dict[str, list[Any]]:
     adapters = _sqlite_adapters(model)
-    by_column = []
+    by_column = {}
     for column in columns:
         values = [row[column] for row in rows]
         if adapt := adapters.get(column):
             values = [None if value is None else adapt(value) for value in values]
-        by_column.append(values)
-    return list(zip(*by_column, strict=True))
+        by_column[column] = values
+    return by_column
+
+
+@lru_cache(maxsize=16)  # A batch's rows share their time of arrival.
+def _utc_text(moment: datetime.datetime) -> str:
+    return str(moment.astimezone(datetime.UTC).replace(tzinfo=None))
 
 
 @cache
-def _sqlite_adapters(model: type[Model]) -> dict[str, Callable[[Any], str] | None]:
-    by_type: dict[str, Callable[[Any], str]] = {
+def _sqlite_adapters(model: type[Model]) -> dict[str, Callable[[Any], Any] | None]:
+    by_type: dict[str, Callable[[Any], Any]] = {
         "JSONField": to_json,
         "DateField": datetime.date.isoformat,
-        "DateTimeField": lambda moment: str(moment.astimezone(datetime.UTC).replace(tzinfo=None)),
+        "DateTimeField": _utc_text,
+        "BooleanField": int,  # which the driver binds sooner
     }
     return {field.attname: by_type.get(field.get_internal_type()) for field in model._meta.concrete_fields}
