@@ -19,7 +19,7 @@ def start_check(user: User, card: Card, survey: Upload, columns: dict[str, Any],
 
 @job_kind("check_card", "Check a card against a survey")
 def run_check(job: Job, progress: Progress) -> dict[str, Any]:
-    from scorecard.methods.building.recalibration import check_card, recalibrate
+    from scorecard.methods.building.recalibration import check_card, checked_line, recalibrate
     from scorecard.methods.table_scoring import question_names
 
     card = Card.objects.filter(pk=job.options["card"]).first()
@@ -31,8 +31,7 @@ def run_check(job: Job, progress: Progress) -> dict[str, Any]:
     frame = survey.table(expect=[*question_names(card.definition), *columns.named_columns])
     progress(0.3, "Scoring its households")
     accuracy = check_card(card.definition, frame, columns)
-    named = next(iter(columns.lines), None) if len(card.definition.lines) > 1 else None
-    check = record_check(job, card, survey, card.definition.line(named).name, accuracy)
+    check = record_check(job, card, survey, checked_line(card.definition, columns).name, accuracy)
     result = {"check": check.pk, "notes": frame.attrs["notes"]}
     if not job.options["recalibrate"]:
         return result | {"url": check.get_absolute_url()}

@@ -190,18 +190,22 @@ class Card:
                 return question
         return None
 
-    def line(self, name: str | None = None) -> Line:
-        """The line of that name or label, or the first."""
-        if not name:
-            return self.lines[0]
+    def find_line(self, name: str) -> Line | None:
+        """The one line of that name or label."""
         named = [line for line in self.lines if fold(line.name) == fold(name)]
         named = named or [line for line in self.lines if fold(line.label) == fold(name)]
         if not named and ascii_words(name):
             named = [line for line in self.lines if ascii_words(line.name) == ascii_words(name)]
-        if len(named) != 1:
-            names = ", ".join(line.name for line in self.lines)
-            raise InputError(f"The card has no line '{name[:80]}'. Its lines are: {names}.", "line")
-        return named[0]
+        return named[0] if len(named) == 1 else None
+
+    def line(self, name: str | None = None) -> Line:
+        """The line of that name or label, or the first if none is named."""
+        if not name:
+            return self.lines[0]
+        if line := self.find_line(name):
+            return line
+        names = ", ".join(line.name for line in self.lines)
+        raise InputError(f"The card has no line '{name[:80]}'. Its lines are: {names}.", "line")
 
     def checked(self) -> Self:
         """A copy in plain Python types that has passed every check a card file gets."""

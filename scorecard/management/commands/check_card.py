@@ -32,6 +32,7 @@ class Command(FileCommand):
             with Path(args.survey).open("rb") as survey:
                 checksum = hashlib.file_digest(survey, "sha256").hexdigest()
             renewed = recalibrate(card, frame, columns, checksum, self.progress)
+            self.progress(1, "")
             renewed.save(args.out)
             found |= {"recalibrated": renewed.accuracy} if renewed.accuracy else {}
             closing += f" Wrote {args.out}."

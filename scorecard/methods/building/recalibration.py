@@ -8,7 +8,6 @@ import pandas as pd
 from core.errors import InputError
 from core.progress import Progress, silent
 from core.tables import where
-from core.text import fold
 from scorecard.methods.building.accuracy.bootstrap import Bootstrap
 from scorecard.methods.building.accuracy.lines import make_lines
 from scorecard.methods.building.accuracy.report import describe_accuracy
@@ -24,15 +23,20 @@ from scorecard.methods.figures import Accuracy
 from scorecard.methods.table_scoring import score_table
 
 
+def checked_line(card: Card, options: SurveyOptions) -> Line:
+    """Among several lines, judging the wrong one's table would mislead, so the name must be the card's."""
+    if options.poor or len(card.lines) == 1:
+        return card.find_line("poor") or card.lines[0]
+    return card.line(next(iter(options.lines)))
+
+
 def check_card(card: Card, frame: pd.DataFrame, options: SurveyOptions) -> Accuracy:
     """The accuracy of the card as it stands, for the first of the lines in `options`."""
-    frame = where(frame, options.where)
-    outcomes, lines, scores = _score(card, frame, options)
-    # Among several lines, judging the wrong one's table would mislead, so the name must be the card's.
-    line = card.line(outcomes.lines[0]) if len(card.lines) > 1 and not options.poor else lines[0]
+    line, frame = checked_line(card, options), where(frame, options.where)
+    outcomes, scores = _score(card, frame, options)
     bootstrap = Bootstrap(outcomes.clusters, DEFAULT_SAMPLES, np.random.default_rng(options.seed))
     return describe_accuracy(
-        scores[0], np.array(line.likelihoods), outcomes, bootstrap, _basis(frame, outcomes)
+        scores[line.name], np.array(line.likelihoods), outcomes, bootstrap, _basis(frame, outcomes)
     )
 
 
@@ -41,10 +45,13 @@ def recalibrate(
 ) -> Card:
     """The same questions and points, with tables for the lines in `options` fitted to this survey.
 
-    A line takes the points of the card's line of the same name, or else those of its first.
+    A line that the card has keeps its name, title and points. A new one takes the first line's points.
     """
     frame = where(frame, options.where)
-    outcomes, old_lines, scores = _score(card, frame, options)
+    outcomes, by_line = _score(card, frame, options)
+    known = [card.find_line(name) for name in outcomes.lines]
+    old_lines = [line or card.lines[0] for line in known]
+    scores = [by_line[line.name] for line in old_lines]
     bootstrap = Bootstrap(outcomes.clusters, DEFAULT_SAMPLES, np.random.default_rng(options.seed))
     tables = [
         smooth_table(own, own, poor, outcomes.weights, bootstrap)
@@ -60,10 +67,14 @@ def recalibrate(
     ]
     candidates = make_candidates(others, np.arange(len(outcomes)), outcomes.poor.astype(float))
     points, scored = [line.points for line in old_lines], (outcomes, scores)
+    lines = make_lines(points, tables, scored, scored, [candidate.answers for candidate in candidates])
     provenance = make_provenance("recalibrated", frame.attrs.get("name") or "", options, outcomes)
     return replace(
         card,
-        lines=make_lines(points, tables, scored, scored, [candidate.answers for candidate in candidates]),
+        lines=tuple(
+            replace(new, name=old.name, label=old.label) if old else new
+            for new, old in zip(lines, known, strict=True)
+        ),
         accuracy=describe_accuracy(
             scores[0], tables[0].likelihoods, outcomes, bootstrap, _basis(frame, outcomes)
         ),
@@ -80,10 +91,8 @@ def _basis(frame: pd.DataFrame, outcomes: Outcomes) -> str:
     return f"{basis} ({unscored:,} more left out)" if unscored else basis
 
 
-def _score(
-    card: Card, frame: pd.DataFrame, options: SurveyOptions
-) -> tuple[Outcomes, list[Line], list[np.ndarray]]:
-    """The households that can be scored and, for each of the survey's lines, the card's and its scores."""
+def _score(card: Card, frame: pd.DataFrame, options: SurveyOptions) -> tuple[Outcomes, dict[str, np.ndarray]]:
+    """The households that can be scored, and their scores under each of the card's lines."""
     outcomes, table = read_outcomes(frame, options), score_table(card, frame)
     scored = table.scored[outcomes.rows]
     if not scored.all():
@@ -95,6 +104,4 @@ def _score(
             )
         left_out = outcomes.left_out | {"An answer that the card cannot score": int((~scored).sum())}
         outcomes = replace(outcomes.take(np.flatnonzero(scored)), left_out=left_out)
-    named = {fold(name): line for line in card.lines for name in (line.label, line.name)}
-    lines = [named.get(fold(name), card.lines[0]) for name in outcomes.lines]
-    return outcomes, lines, [table.scores[line.name][outcomes.rows].astype(np.intp) for line in lines]
+    return outcomes, {name: own[outcomes.rows].astype(np.intp) for name, own in table.scores.items()}

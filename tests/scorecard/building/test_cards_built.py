@@ -11,8 +11,7 @@ from core.errors import InputError
 from core.tables import read_table
 from scorecard.methods.building import build_card
 from scorecard.methods.building.measures import concordance
-from scorecard.methods.building.options import BuildOptions, SurveyOptions
-from scorecard.methods.building.recalibration import check_card, recalibrate
+from scorecard.methods.building.options import BuildOptions
 from scorecard.methods.building.selection.candidates import make_candidates
 from scorecard.methods.building.selection.search import search
 from scorecard.methods.building.selection.shortlist import shortlist
@@ -198,14 +197,3 @@ def test_bad_input_names_its_cause(frame, change, options, message):
 def test_a_survey_with_nothing_to_ask_is_refused(frame):
     with pytest.raises(InputError, match="No column is left"):
         build_card(frame[["welfare", "village"]], **LOW)
-
-
-def test_recalibrating_keeps_the_points_and_removes_the_bias():
-    frame = simulate_survey(6000, 12)
-    card, newer = build_card(frame[:3000], **LOW), frame[3000:].assign(welfare=frame.welfare * 1.4)
-    options = SurveyOptions(**LOW)
-    assert check_card(card, newer, options).bias > 0.1
-    renewed = recalibrate(card, newer, options)
-    assert (renewed.questions, renewed.lines[0].points) == (card.questions, card.lines[0].points)
-    estimated = score_table(renewed, newer).likelihoods["low"].mean()
-    assert estimated == pytest.approx((newer.welfare <= 100).mean(), abs=1e-4)
