@@ -72,7 +72,7 @@ def describe_survey(request: MemberRequest, pk: int) -> HttpResponse:
     form = OptionsForm(UploadedBuildOptions, labels, data, initial=typed)
     if data and form.is_valid():
         from core.tables import where
-        from scorecard.methods.building.survey.outcomes import read_outcomes
+        from scorecard.methods.building.survey.poverty import read_outcomes
 
         with errors_on(form):
             options = build_options(form.options)

@@ -16,7 +16,8 @@ from scorecard.methods.building.assembly import make_provenance
 from scorecard.methods.building.options import SurveyOptions
 from scorecard.methods.building.recipes import DEFAULT_SAMPLES
 from scorecard.methods.building.selection.candidates import make_candidates
-from scorecard.methods.building.survey.outcomes import FEWEST_ROWS, Outcomes, read_outcomes
+from scorecard.methods.building.survey.outcomes import Outcomes
+from scorecard.methods.building.survey.poverty import FEWEST_ROWS, read_outcomes
 from scorecard.methods.building.survey.preparation import read_columns
 from scorecard.methods.card import Card, Line
 from scorecard.methods.figures import Accuracy

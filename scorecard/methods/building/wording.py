@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.text import fold
-from scorecard.methods.building.selection.grouping import SMALLEST_SHARE
-from scorecard.methods.building.survey.columns import Column
+from scorecard.methods.building.survey.columns import SMALLEST_SHARE, Column
 from scorecard.methods.card import Answer, Range
 from scorecard.methods.matching import answer_key
 from scorecard.methods.naming import LONGEST_LABEL, letter, readable

@@ -18,9 +18,10 @@ from scorecard.methods.building.accuracy.bootstrap import Bootstrap
 from scorecard.methods.building.accuracy.group_error import SMALLEST, group_errors
 from scorecard.methods.building.accuracy.tables import band_table, smooth_table
 from scorecard.methods.building.measures import concordance, uncertainty_coefficient
+from scorecard.methods.building.monotone import monotone
 from scorecard.methods.building.options import BuildOptions
 from scorecard.methods.building.selection.candidates import make_candidates
-from scorecard.methods.building.selection.grouping import best_runs, monotone
+from scorecard.methods.building.selection.grouping import best_runs
 from scorecard.methods.building.selection.logit import Target, fit_logit
 from scorecard.methods.building.selection.maxc import maxc
 from scorecard.methods.building.selection.ranking import Ranking, indicators

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.progress import Progress, silent
+from scorecard.methods.building.monotone import monotone
 from scorecard.methods.building.selection.candidates import Candidate
-from scorecard.methods.building.selection.grouping import group_levels, monotone
+from scorecard.methods.building.selection.grouping import group_levels
 from scorecard.methods.building.selection.logit import Fit, Model, Target, fit_logit
 from scorecard.methods.building.selection.ranking import Ranking, leaders
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from core.tables.missing import missing_answers
 from scorecard.methods.building.measures import totals_by_status
-from scorecard.methods.building.selection.grouping import SMALLEST_SHARE, monotone
+from scorecard.methods.building.monotone import monotone
 from scorecard.methods.building.survey import names
 from scorecard.methods.building.survey.cells import Cells
-from scorecard.methods.building.survey.columns import Column
+from scorecard.methods.building.survey.columns import SMALLEST_SHARE, Column
 from scorecard.methods.building.survey.names import is_called, mentions
 from scorecard.methods.building.survey.screening import MOST_CATEGORIES
 

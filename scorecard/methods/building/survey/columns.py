@@ -7,6 +7,8 @@ import numpy as np
 
 # A household's level is kept in one byte.
 MOST_LEVELS = 250
+# Of households, for an answer to be worth reading out.
+SMALLEST_SHARE = 0.02
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scorecard.methods.building.measures import concordance_of_totals, totals_by_status
-from scorecard.methods.building.selection.grouping import SMALLEST_SHARE
 from scorecard.methods.building.survey import names
-from scorecard.methods.building.survey.columns import Column, Level
+from scorecard.methods.building.survey.columns import SMALLEST_SHARE, Column, Level
 from scorecard.methods.building.survey.names import mentions
 from scorecard.methods.building.survey.outcomes import Outcomes
 

@@ -18,7 +18,8 @@ from scorecard.methods.building.survey.codes import looks_coded
 from scorecard.methods.building.survey.columns import MOST_LEVELS, Column
 from scorecard.methods.building.survey.leaks import leak, welfare_orders
 from scorecard.methods.building.survey.levels import category_levels, number_levels
-from scorecard.methods.building.survey.outcomes import Outcomes, line_column, read_outcomes
+from scorecard.methods.building.survey.outcomes import Outcomes
+from scorecard.methods.building.survey.poverty import line_column, read_outcomes
 from scorecard.methods.fields import tidy
 from scorecard.methods.naming import readable
 

@@ -5,10 +5,9 @@ import re
 import numpy as np
 
 from core.text import fold
-from scorecard.methods.building.selection.grouping import SMALLEST_SHARE
 from scorecard.methods.building.survey import names
 from scorecard.methods.building.survey.cells import MANY, Cells, spelling
-from scorecard.methods.building.survey.columns import Column
+from scorecard.methods.building.survey.columns import SMALLEST_SHARE, Column
 from scorecard.methods.building.survey.names import is_called, mentions
 
 MOST_NUMBERS = 120
