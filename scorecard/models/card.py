@@ -7,6 +7,7 @@ import msgspec
 from django.db import models
 from django.urls import reverse
 
+from core.cache import RefreshingCache
 from core.models import Job, Owned, ScopedQuerySet, User
 from scorecard.methods.card import Card as Definition
 from scorecard.methods.figures import Accuracy
@@ -18,8 +19,7 @@ _ORIGINS = {
     "imported": "Imported",
     "typed": "Typed in",
 }
-_CACHED_DEFINITIONS = 64
-_definitions: dict[str, Definition] = {}
+_definitions = RefreshingCache[Definition](size_of=lambda _: 1, most_size=64, most_keys=64)
 
 
 class CardQuerySet(ScopedQuerySet["Card"]):
@@ -74,12 +74,7 @@ class Card(Owned):
     @cached_property
     def definition(self) -> Definition:
         """Read once in each process. The digest is the key because a restore can reuse ids."""
-        definition = _definitions.get(self.digest)
-        if definition is None:
-            if len(_definitions) >= _CACHED_DEFINITIONS:
-                _definitions.clear()
-            definition = _definitions[self.digest] = Definition.from_json(self.content)
-        return definition
+        return _definitions.get(self.digest, lambda kept: kept or Definition.from_json(self.content))
 
 
 class CardCheck(models.Model):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from django.db import models
 from django.urls import reverse
 
+from core.cache import RefreshingCache
 from core.models import Job, Owned, ScopedQuerySet, User
 from scorecard.methods.building.workbench.plan import Plan
 from scorecard.models.card import Card
@@ -13,8 +14,7 @@ from scorecard.models.card import Card
 if TYPE_CHECKING:
     from scorecard.methods.building.workbench.bench import Bench
 
-_CACHED_BENCHES = 2
-_benches: dict[str, "Bench"] = {}
+_benches = RefreshingCache["Bench"](size_of=lambda _: 1, most_size=2, most_keys=2)
 
 
 class DraftQuerySet(ScopedQuerySet["Draft"]):
@@ -55,9 +55,6 @@ class Draft(Owned):
         from scorecard.methods.building.workbench.bench import Bench
         from scorecard.methods.building.workbench.storage import unpack_survey
 
-        bench = _benches.get(self.prepared_digest)
-        if bench is None:
-            for oldest in list(_benches)[: 1 - _CACHED_BENCHES]:
-                _benches.pop(oldest, None)
-            bench = _benches[self.prepared_digest] = Bench(unpack_survey(bytes(self.prepared)))
-        return bench
+        return _benches.get(
+            self.prepared_digest, lambda kept: kept or Bench(unpack_survey(bytes(self.prepared)))
+        )
