@@ -3,9 +3,9 @@
 from itertools import pairwise
 from typing import Any
 
+from scorecard.methods.advice import Advice
 from scorecard.methods.bands import band_name, score_bands
 from scorecard.methods.card import Line
-from scorecard.methods.targeting import Advice
 
 # Each column's field, its heading on the page, and its heading in the shell.
 _COLUMNS = [

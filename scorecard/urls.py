@@ -1,9 +1,11 @@
 from django.urls import path
 
 from scorecard.api import cards as cards_api
-from scorecard.api import using as using_api
+from scorecard.api import checks as checks_api
+from scorecard.api import cutoffs as cutoffs_api
+from scorecard.api import scoring as scoring_api
 from scorecard.building import urls as building
-from scorecard.views import accuracy, adding, cards, cutoffs
+from scorecard.views import accuracy, adding, cards, checks, cutoffs
 
 app_name = "scorecard"
 
@@ -23,16 +25,16 @@ urlpatterns = [
     path("cards/<int:pk>/reword/", adding.new_version, name="reword"),
     path("cards/<int:pk>/accuracy/", accuracy.report, name="accuracy"),
     path("cards/<int:pk>/accuracy/<int:check_pk>/", accuracy.check_report, name="card_check"),
-    path("cards/<int:pk>/check/", accuracy.check_upload, name="check_upload"),
-    path("cards/<int:pk>/check/<int:upload_pk>/", accuracy.check_columns, name="check_columns"),
+    path("cards/<int:pk>/check/", checks.check_upload, name="check_upload"),
+    path("cards/<int:pk>/check/<int:upload_pk>/", checks.check_columns, name="check_columns"),
     path("api/v1/cards/", cards_api.CardList.as_view(), name="api_cards"),
     path("api/v1/cards/import/", cards_api.CardImport.as_view(), name="api_import"),
     path("api/v1/cards/typed/", cards_api.TypedCard.as_view(), name="api_typed"),
     path("api/v1/cards/<int:pk>/", cards_api.CardDetail.as_view(), name="api_card"),
     path("api/v1/cards/<int:pk>/pdf/", cards_api.CardPdf.as_view(), name="api_pdf"),
     path("api/v1/cards/<int:pk>/versions/", cards_api.CardVersions.as_view(), name="api_versions"),
-    path("api/v1/cards/<int:pk>/score/", using_api.Score.as_view(), name="api_score"),
-    path("api/v1/cards/<int:pk>/score-file/", using_api.ScoreFile.as_view(), name="api_score_file"),
-    path("api/v1/cards/<int:pk>/cutoffs/", using_api.Cutoffs.as_view(), name="api_cutoffs"),
-    path("api/v1/cards/<int:pk>/checks/", using_api.Checks.as_view(), name="api_checks"),
+    path("api/v1/cards/<int:pk>/score/", scoring_api.Score.as_view(), name="api_score"),
+    path("api/v1/cards/<int:pk>/score-file/", scoring_api.ScoreFile.as_view(), name="api_score_file"),
+    path("api/v1/cards/<int:pk>/cutoffs/", cutoffs_api.Cutoffs.as_view(), name="api_cutoffs"),
+    path("api/v1/cards/<int:pk>/checks/", checks_api.Checks.as_view(), name="api_checks"),
 ]

@@ -6,15 +6,14 @@ from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.generics import get_object_or_404
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api.base import Endpoint
 from core.roles import Can
 from scorecard import files
 from scorecard.actions.cards import delete_card, publish_card
+from scorecard.api.base import CardEndpoint
 from scorecard.methods.card import Card as Definition
 from scorecard.methods.importing import import_card
 from scorecard.methods.rewording import reword
@@ -55,10 +54,7 @@ class TypedCardSerializer(TypedCardOptions):
     preview = _preview_field()
 
 
-class CardEndpoint(Endpoint):
-    def card(self, pk: int) -> Card:
-        return get_object_or_404(Card.objects.visible_to(self.member), pk=pk)
-
+class PublishingEndpoint(CardEndpoint):
     def published(self, definition: Definition, preview: bool = False) -> Response:
         if preview:
             return Response({"card": definition.to_dict()})
@@ -66,7 +62,7 @@ class CardEndpoint(Endpoint):
         return Response(CardSerializer(card).data, status=201)
 
 
-class CardList(CardEndpoint):
+class CardList(PublishingEndpoint):
     needs = {"GET": Can.SEE_CARDS, "POST": Can.IMPORT_CARDS}
 
     @extend_schema(responses=CardSummarySerializer(many=True))
@@ -94,7 +90,7 @@ class CardDetail(CardEndpoint):
         return Response(status=204)
 
 
-class CardImport(CardEndpoint):
+class CardImport(PublishingEndpoint):
     needs = {"POST": Can.IMPORT_CARDS}
     parser_classes = [MultiPartParser]
 
@@ -106,7 +102,7 @@ class CardImport(CardEndpoint):
         return self.published(named(definition, options), options["preview"])
 
 
-class TypedCard(CardEndpoint):
+class TypedCard(PublishingEndpoint):
     needs = {"POST": Can.IMPORT_CARDS}
 
     @extend_schema(request=TypedCardSerializer, responses={201: CardSerializer, 200: OpenApiTypes.OBJECT})
@@ -116,7 +112,7 @@ class TypedCard(CardEndpoint):
         return self.published(typed(options), options["preview"])
 
 
-class CardVersions(CardEndpoint):
+class CardVersions(PublishingEndpoint):
     needs = {"POST": Can.IMPORT_CARDS}
 
     @extend_schema(request=RewordOptions, responses={201: CardSerializer})

@@ -9,16 +9,12 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api.base import Endpoint
-from core.api.jobs import JobSerializer
-from core.models import Upload
 from core.roles import Can
+from scorecard.api.base import STARTED, CardEndpoint, started
 from scorecard.building import actions
 from scorecard.building.options import UploadedBuildOptions
 from scorecard.building.steps import StepOptions
 from scorecard.models import Draft
-
-STARTED = {202: JobSerializer}
 
 
 class DraftSerializer(serializers.ModelSerializer):
@@ -48,10 +44,10 @@ class ColumnQuery(serializers.Serializer):
     column = serializers.CharField(trim_whitespace=False)
 
 
-class BuildingEndpoint(Endpoint):
+class BuildingEndpoint(CardEndpoint):
     def survey_options(self) -> dict[str, Any]:
         options = self.valid(UploadedBuildOptions)
-        get_object_or_404(Upload.objects.visible_to(self.member), pk=options["upload"])
+        self.survey(options["upload"])
         return options
 
     def draft(self, pk: int) -> Draft:
@@ -64,9 +60,7 @@ class Builds(BuildingEndpoint):
     @extend_schema(request=UploadedBuildOptions, responses=STARTED)
     def post(self, request: Request) -> Response:
         """Build and publish a card from an uploaded survey. The job's result names the card."""
-        return Response(
-            JobSerializer(actions.start_build(self.member, self.survey_options())).data, status=202
-        )
+        return started(actions.start_build(self.member, self.survey_options()))
 
 
 class DraftList(BuildingEndpoint):
@@ -80,9 +74,7 @@ class DraftList(BuildingEndpoint):
     @extend_schema(request=UploadedBuildOptions, responses=STARTED)
     def post(self, request: Request) -> Response:
         """Prepare an uploaded survey for the workbench. The job's result names the draft."""
-        return Response(
-            JobSerializer(actions.start_draft(self.member, self.survey_options())).data, status=202
-        )
+        return started(actions.start_draft(self.member, self.survey_options()))
 
 
 class DraftDetail(BuildingEndpoint):
@@ -129,4 +121,4 @@ class DraftPublishing(BuildingEndpoint):
     @extend_schema(request=None, responses=STARTED)
     def post(self, request: Request, pk: int) -> Response:
         """Freeze the draft as the next version of its card. The job's result names the card."""
-        return Response(JobSerializer(actions.start_publishing(self.member, self.draft(pk))).data, status=202)
+        return started(actions.start_publishing(self.member, self.draft(pk)))

@@ -92,7 +92,11 @@ def storable(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"line": [list(pair) for pair in dict(options.get("line", {})).items()]}
 
 
+def upload_field() -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=1, max_value=2**63 - 1, help_text="The uploaded survey's id.")
+
+
 class UploadedBuildOptions(BuildCardOptions):
-    upload = serializers.IntegerField(min_value=1, max_value=2**63 - 1, help_text="The uploaded survey's id.")
+    upload = upload_field()
     sheet = serializers.CharField(required=False, help_text="The sheet, where a workbook has several.")
     decimal = decimal_field()

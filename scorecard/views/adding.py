@@ -14,13 +14,15 @@ from core.roles import Can
 from core.uploads import save_content
 from scorecard.actions.cards import publish_card
 from scorecard.files import card_sources
-from scorecard.forms import CardFilesForm, TypedCardForm, WordingForm
+from scorecard.forms.files import CardFilesForm
+from scorecard.forms.typed import TypedCardForm
+from scorecard.forms.wording import WordingForm
 from scorecard.methods.card import Card as Definition
 from scorecard.methods.fields import LANGUAGE
 from scorecard.methods.importing import cards_in, import_card
 from scorecard.methods.rewording import reword
 from scorecard.options import NamingOptions, named, typed
-from scorecard.views.cards import card_context, content_context, get_card
+from scorecard.views.frame import card_context, content_context, get_card
 
 
 def _publish(request: MemberRequest, definition: Definition) -> HttpResponse:

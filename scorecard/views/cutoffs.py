@@ -11,10 +11,11 @@ from core.forms import errors_on
 from core.roles import Can
 from scorecard.charts.lines import cutoff_chart
 from scorecard.files import read_answers
-from scorecard.forms import AnswersFileForm, GoalForm
-from scorecard.methods.targeting import advise, count_scores
+from scorecard.forms.files import AnswersFileForm
+from scorecard.forms.goal import GoalForm
+from scorecard.methods.advice import advise, count_scores
 from scorecard.tables import cutoff_header, cutoff_rows
-from scorecard.views.cards import card_context, get_card
+from scorecard.views.frame import card_context, get_card
 
 
 @allow(Can.SEE_CARDS)

@@ -3,8 +3,8 @@ from typing import Any
 
 from core.commands import FileCommand, Output, text_table
 from core.errors import InputError
+from scorecard.methods.advice import advise, count_scores
 from scorecard.methods.card import Card
-from scorecard.methods.targeting import advise, count_scores
 from scorecard.options import FileCutoffOptions, goal_of
 from scorecard.tables import LEGEND, cutoff_header, cutoff_rows
 

@@ -26,7 +26,7 @@ class Command(FileCommand):
         scored = with_scores(card, where(frame, options.get("where", {})))
         write_table(scored, args.out)
         unscored = scored["problem"][scored["problem"] != ""]
-        problems = {problem: int(rows) for problem, rows in unscored.value_counts().head(5).items() if rows}
+        problems = {problem: int(rows) for problem, rows in unscored.value_counts().head(5).items()}
         data = {"rows": len(scored), "scored": len(scored) - len(unscored), "unscored": len(unscored)}
         text = f"Scored {data['scored']:,} of {len(scored):,} rows, and wrote {args.out}."
         if problems:

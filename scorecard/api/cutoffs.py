@@ -1,0 +1,51 @@
+"""Choosing a cut-off."""
+
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core.roles import Can
+from scorecard import files
+from scorecard.api.base import CardEndpoint
+from scorecard.methods.advice import advise, count_scores
+from scorecard.options import CutoffOptions, FileCutoffOptions, goal_of
+
+
+class FileCutoffSerializer(FileCutoffOptions):
+    file = serializers.FileField()
+    where = None  # type: ignore[assignment]
+
+
+class Cutoffs(CardEndpoint):
+    needs = {"GET": Can.SEE_CARDS, "POST": Can.SEE_CARDS}
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(parameters=[CutoffOptions], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, pk: int) -> Response:
+        """Every cut-off and the best one, for the card's survey or for `counts`."""
+        definition = self.card(pk).definition
+        options = self.valid(CutoffOptions, _joined(request.query_params))
+        advice = advise(definition.line(options.get("line")), options.get("counts"), **goal_of(options))
+        return Response(advice.as_json())
+
+    @extend_schema(request=FileCutoffSerializer, responses=OpenApiTypes.OBJECT)
+    def post(self, request: Request, pk: int) -> Response:
+        """The same for a table of your own interviews."""
+        card = self.card(pk)
+        options = self.valid(FileCutoffSerializer, _joined(request.data))
+        line = card.definition.line(options.get("line"))
+        frame = files.read_answers(card, options["file"])
+        counts, unscored = count_scores(card.definition, line, frame, options.get("weight"))
+        advice = advise(line, counts, **goal_of(options))
+        return Response(advice.as_json() | {"unscored": unscored, "notes": frame.attrs["notes"]})
+
+
+def _joined(given: Any) -> dict[str, Any]:
+    """A list may come as benefits=3,-2,-1,0 or as a repeated parameter."""
+    lists = given.lists() if given else ()
+    return {name: values if len(values) > 1 else values[0] for name, values in lists}

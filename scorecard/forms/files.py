@@ -1,0 +1,25 @@
+"""The files that pages take."""
+
+from django import forms
+
+
+class AnswersFileForm(forms.Form):
+    file = forms.FileField(label="File of answers", help_text="CSV, Excel, Stata or SPSS. It is not stored.")
+
+
+class SurveyFileForm(forms.Form):
+    file = forms.FileField(label="Survey", help_text="CSV, Excel, Stata or SPSS, with one row a household.")
+
+
+class CardFilesForm(forms.Form):
+    file = forms.FileField(
+        label="Card",
+        help_text="An IPA workbook, a Fieldscore card file, "
+        "or a table with the columns question, answer and points.",
+    )
+    lookup = forms.FileField(
+        required=False,
+        label="Look-up table, if it is a separate file",
+        help_text="A column of scores or bands, such as 0-4, "
+        "and a column of likelihoods for each poverty line.",
+    )
