@@ -10,10 +10,11 @@ from analytics.figures.filters import Period
 from analytics.figures.planning import listed_households
 from analytics.figures.portfolio import Portfolio
 from analytics.figures.targeting import version_for
-from analytics.methods.sampling import Allocation, draw_sample
+from analytics.methods.sampling import Allocation, draw_in_two_stages, draw_sample
 from core import audit, limits
 from core.errors import InputError
 from core.models import User
+from core.wording import counted
 from fieldwork.actions.programmes import hold
 from fieldwork.actions.visits import save_visits
 from fieldwork.models import Cutoff, Draw, Programme, Purpose
@@ -56,7 +57,14 @@ def samples_open_to(user: User) -> QuerySet[Draw]:
 
 
 def draw_households(
-    actor: User, programme: Programme, *, n: int, allocation: Allocation, seed: int, round: str = ""
+    actor: User,
+    programme: Programme,
+    *,
+    n: int,
+    allocation: Allocation,
+    seed: int,
+    round: str = "",
+    sites: int | None = None,
 ) -> Draw:
     """Draw a sample of the listed households. It becomes agents' lists, and weights its interviews."""
     if n > limits.SAMPLE_HOUSEHOLDS:
@@ -67,7 +75,15 @@ def draw_households(
     listed = listed_households(portfolio)
     if not len(listed):
         raise InputError("The programme lists no households yet. Import its client list first.")
-    sample = draw_sample(portfolio.households.site.take(listed), n, allocation, seed)
+    site = portfolio.households.site.take(listed)
+    design: dict[str, object]
+    if sites is None:
+        sample, design = draw_sample(site, n, allocation, seed), {"allocation": allocation}
+    elif site.all():
+        sample, design = draw_in_two_stages(site, n, sites, seed), {"sites": sites}
+    else:
+        without = counted(int((site == 0).sum()), "listed household")
+        raise InputError(f"To draw sites, first give a site to the {without} without one.", "sites")
     keys = portfolio.households.pk.take(listed.take(sample.rows)).tolist()
 
     with transaction.atomic():
@@ -75,7 +91,7 @@ def draw_households(
         programme.new_edition()
         if for_round and programme.draws.filter(purpose=Purpose.SAMPLE, round=for_round).exists():
             raise InputError(f"{for_round.name} has a sample already. Withdraw it to draw another.", "round")
-        options = {"n": n, "allocation": allocation, "listed": len(listed)}
+        options = {"n": len(keys), **design, "listed": len(listed)}
         draw = Draw.objects.create(
             programme=programme,
             purpose=Purpose.SAMPLE,

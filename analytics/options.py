@@ -205,6 +205,14 @@ class SampleOptions(Options):
         default="proportional",
         label="How to spread them",
     )
+    sites = serializers.IntegerField(
+        required=False,
+        min_value=2,
+        max_value=MOST_HOUSEHOLDS,
+        label="Or visit only this many sites",
+        help_text="Sites, such as villages, are then drawn first, the larger with a greater chance. "
+        "Each gives about as many households. Twenty or more keep the ranges narrow.",
+    )
     round = _text("The round that the sample is for. Without one, it holds from today on.")
     seed = seed_field()
 

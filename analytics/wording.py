@@ -2,6 +2,7 @@
 
 from analytics.columns.frames import EARLIEST, LATEST
 from analytics.figures.change import Comparison
+from analytics.figures.clusters import SitesVisited
 from analytics.figures.filters import Filters, Window, date_of, spell
 from analytics.figures.overview import Overview
 from analytics.figures.portfolio import Portfolio
@@ -90,11 +91,18 @@ def basis(figures: Overview) -> str:
     if figures.weights == "sites" and round(total) == n:
         return f"From {scored} on the programme's list, each counting only for itself."
     return {
-        "interviewed": f"Of the {scored} interviewed and scored.",
+        "interviewed": f"{'From' if figures.sites_visited else 'Of'} the {scored} interviewed and scored.",
         "given": f"From {scored}, with the weights that came with their interviews.",
         "sites": f"From {scored}, weighted by site to stand for {total:,.0f} on the programme's list.",
         "drawn": f"From {scored} of a random sample, weighted to stand for {total:,.0f}.",
     }[figures.weights]
+
+
+def only_some_sites(sites: SitesVisited) -> str:
+    source = f"This rests on {sites.visited:,} of {sites.of:,} sites."
+    if sites.visited > 2:
+        return f"{source} Sites differ, so the range allows for those not visited."
+    return f"{source} That says little about the rest, so the range is wide. Each site's own is narrower."
 
 
 def cautions(figures: Overview, filters: Filters) -> list[str]:
@@ -117,17 +125,18 @@ def cautions(figures: Overview, filters: Filters) -> list[str]:
         notes.append(
             f"Counted with a weight of 1: {counted(figures.without_weight, 'household')} that had none."
         )
-    if (sites := collection.empty_sites) and figures.clusters:
-        notes.append(
-            f"The rate also stands for {counted(len(sites), 'site')} not visited. The counts do not."
-        )
-    elif sites:
+    sites = collection.empty_sites
+    if figures.sites_visited:
+        notes.append(only_some_sites(figures.sites_visited))
+        if sites and figures.weights != "given":
+            notes.append(f"The counts of the poor leave out {listed(sites)}.")
+    elif figures.clusters:
+        notes.append(f"The range allows for a sample of {figures.clusters:,} clusters of neighbours.")
+    if sites and not figures.sites_visited:
         notes.append(f"Left out, as they have no scored interview in this period: {listed(sites)}.")
     if collection.outside_rounds:
         outside = counted(collection.outside_rounds, "interview")
         notes.append(f"Dated in no round, and so counted only under dates or all dates: {outside}.")
-    if figures.clusters:
-        notes.append(f"The range allows for a sample of {figures.clusters:,} clusters of neighbours.")
     if figures.bias_removed:
         notes.append("The card's known bias has been taken off.")
     return notes
@@ -176,6 +185,8 @@ def change_cautions(comparison: Comparison) -> list[str]:
         notes.append(
             f"Left out until they have a further interview: {counted(comparison.withheld, 'household')}."
         )
+    if comparison.sites_visited:
+        notes.append(only_some_sites(comparison.sites_visited))
     if comparison.across_cards:
         notes.append("Different cards were used. Their errors do not cancel, which widens the interval.")
     if (change := comparison.same_households or comparison.everyone) and change.small:

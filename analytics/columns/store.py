@@ -83,6 +83,12 @@ class Snapshot:
         """The rows of households that have not been merged into another."""
         return np.flatnonzero(self.households.merged_into == 0)
 
+    @cached_property
+    def households_at_sites(self) -> tuple[np.ndarray, np.ndarray]:
+        """The keys of the sites that have households, and how many each has."""
+        counts = np.bincount(self.households.site.take(self.standing))
+        return np.flatnonzero(counts), counts[counts > 0]
+
     def household_rows(self, keys: np.ndarray) -> np.ndarray:
         return _find(self.households.pk, keys)
 

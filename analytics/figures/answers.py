@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.figures.counting import Counted
+from analytics.figures.counted import Counted
 from analytics.figures.portfolio import Portfolio
 from analytics.methods.sample import SCORES
 

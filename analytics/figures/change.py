@@ -1,14 +1,15 @@
 """Change between two windows: among the same households, among everyone, and who came and went."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from analytics.columns.frames import EARLIEST
 from analytics.columns.loading import KINDS
 from analytics.figures.answers import Movement, movement
-from analytics.figures.counting import Counted, Counter, inside, last_of_each
+from analytics.figures.clusters import SitesVisited
+from analytics.figures.counted import Counted
+from analytics.figures.counting import Counter, inside, last_of_each
 from analytics.figures.filters import Filters, Period, Window, date_of
 from analytics.figures.panel import Panel, find_panel
 from analytics.figures.picked import Selection
@@ -45,6 +46,7 @@ class Comparison:
     second: Rate
     same_households: Change | None
     everyone: Change | None
+    sites_visited: SitesVisited | None
     across_cards: bool
     selection: Selection | None
     restarted: int
@@ -87,14 +89,13 @@ def compare(portfolio: Portfolio, before: Window, after: Window, filters: Filter
     panel = find_panel(portfolio, whole_first, whole_second, passing, filters.picked)
     start, end = panel.start, panel.end
 
-    options: dict[str, Any] = {name: getattr(filters, name) for name in ("people", "representative", "level")}
-    same = paired_change(
-        line.lookup, start.clustered, end.sample, years=_years(portfolio, start, end), **options
-    )
+    years = _years(portfolio, start, end)
+    same = paired_change(line.lookup, start.clustered(filters), end.sample, filters, years)
     everyone = None
     if not panel.selection:
-        years = _years(portfolio, first, second)
-        everyone = two_sample_change(line.lookup, first.clustered, second.clustered, years=years, **options)
+        samples = first.clustered(filters), second.clustered(filters)
+        everyone = two_sample_change(line.lookup, *samples, filters, _years(portfolio, first, second))
+    visited = start.sites_visited(filters) if same else None
     continuing, entrants = second.rates(filters, _entrants(portfolio, second, before), 2)
     return Comparison(
         before=before,
@@ -105,6 +106,7 @@ def compare(portfolio: Portfolio, before: Window, after: Window, filters: Filter
         second=second.rate(filters),
         same_households=same,
         everyone=everyone,
+        sites_visited=visited or second.sites_visited(filters) or first.sites_visited(filters),
         across_cards=len(_cards(first) | _cards(second)) > 1,
         selection=panel.selection,
         restarted=panel.restarted,

@@ -4,22 +4,23 @@ Within a window each family's latest interview counts. Weights are set next, and
 a filtered rate is a part of the whole one.
 """
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from analytics.columns.frames import NONE, Interviews
-from analytics.figures.draws import Draws
+from analytics.figures.clusters import Clusters
+from analytics.figures.counted import Basis, Counted
+from analytics.figures.draws import Draws, is_of_sites
 from analytics.figures.filters import Filters, Window, date_of
 from analytics.figures.portfolio import Portfolio, SharedLine
-from analytics.methods.rates import Rate, estimate_rates
 from analytics.methods.sample import Sample
 from analytics.methods.weights import active_by_site, site_weights
+from core.text import fold
+from fieldwork.models import Draw
+from fieldwork.models.programmes import NO_CLUSTERS
 
-# What weights rest on: nothing, the interviews' own, each site's size on the list, or a random draw.
-Basis = Literal["interviewed", "given", "sites", "drawn"]
 Per = Literal["round", "month"]
 # The square of a smaller one would round to zero.
 LEAST_WEIGHT = 1e-100
@@ -31,63 +32,6 @@ class Latest:
 
     window: Window
     rows: np.ndarray
-
-
-@dataclass(frozen=True)
-class Counted:
-    """The interviews that count, as rows and as a sample. `population` is by site, where it is known."""
-
-    window: Window
-    line: SharedLine
-    rows: np.ndarray
-    sample: Sample
-    basis: Basis
-    population: np.ndarray | None = None
-    empty_sites: list[int] = field(default_factory=list)
-    clusters: np.ndarray | None = None  # of all the programme's interviews
-    reach: float = 1.0  # the share of the population that lives in the sites visited
-
-    @cached_property
-    def scored(self) -> np.ndarray:
-        return self.sample.cell != self.line.lookup.unscored
-
-    def only(self, wanted: np.ndarray | None) -> "Counted":
-        if wanted is None:
-            return self
-        kept = np.flatnonzero(wanted) if wanted.dtype == bool else wanted
-        return replace(self, rows=self.rows[kept], sample=self.sample.take(kept))
-
-    @cached_property
-    def cluster_count(self) -> int | None:
-        """None where the rate is not of a sample of clusters, as one village's own is not."""
-        if self.clusters is None:
-            return None
-        count = int(np.count_nonzero(np.bincount(self.clusters.take(self.rows[self.scored]))))
-        return count if count > 1 else None
-
-    @property
-    def clustered(self) -> Sample:
-        """The sample as it was drawn."""
-        if self.clusters is None or self.cluster_count is None:
-            return self.sample
-        covered = None if self.sample.covered is None else self.sample.covered * self.reach
-        return replace(self.sample, cluster=self.clusters.take(self.rows), covered=covered)
-
-    def rates(self, filters: Filters, group: np.ndarray | None = None, groups: int = 1) -> list[Rate]:
-        options = {name: getattr(filters, name) for name in ("people", "representative", "level")}
-        sample = self.clustered
-        rates = estimate_rates(self.line.lookup, sample, group, groups, **options)
-        if group is None or sample.cluster is None:
-            return rates
-        # A group that lies in one cluster speaks only for that cluster.
-        width = int(sample.cluster.max()) + 1
-        pairs = np.unique((group.astype(np.int64) * width + sample.cluster)[self.scored])
-        spans = np.bincount(pairs // width, minlength=groups)
-        alone = estimate_rates(self.line.lookup, self.sample, group, groups, **options)
-        return [rate if span > 1 else own for rate, own, span in zip(rates, alone, spans, strict=True)]
-
-    def rate(self, filters: Filters) -> Rate:
-        return self.rates(filters)[0]
 
 
 def inside(window: Window, interviews: Interviews, rounds: np.ndarray) -> np.ndarray:
@@ -131,8 +75,7 @@ class Counter:
             for one, part in zip(windows, parts, strict=True)
             if len(part)
         ]
-        if portfolio.programme.complete_list:
-            self._count_active([latest.window for latest in found])
+        self._count_active([latest.window for latest in found])
         return sorted(found, key=lambda latest: (latest.window.round == NONE, latest.window.first))
 
     def count(self, latest: Latest, line: SharedLine, filters: Filters) -> Counted:
@@ -154,49 +97,59 @@ class Counter:
     def weigh(self, latest: Latest, line: SharedLine) -> Counted:
         portfolio, rows = self.portfolio, latest.rows
         sample = Sample(portfolio.cells(line, rows), size=portfolio.interviews.size.take(rows))
-        counted = Counted(latest.window, line, rows, sample, "interviewed", clusters=portfolio.clusters)
+        counted = Counted(latest.window, line, rows, sample, "interviewed")
+        site, complete = portfolio.site_of(rows), portfolio.programme.complete_list
+        scored = np.bincount(site, counted.scored, len(portfolio.sites))
         if portfolio.snapshot.has_weights:
             given = np.nan_to_num(portfolio.interviews.weight.take(rows), nan=1.0).clip(LEAST_WEIGHT)
             if (given != 1).any():
-                return self._with_given(counted, given)
+                listed = self._population(latest, site) if complete else self._known(latest, site, scored)
+                return self._in_clusters(
+                    _with_given(counted, given, listed if complete else None), listed, scored
+                )
 
         draw, from_list = self.draws.governing(rows)
-        if draw is None and not (from_list or portfolio.programme.complete_list):
-            return counted
-        site, drawn = portfolio.site_of(rows), None
-        if draw is None:
-            population = self._population(latest, site)
-        else:
-            weights = self.draws.weights(draw)
-            drawn = weights.take(portfolio.snapshot.family.take(rows)) > 0
-            home = portfolio.sites.positions(portfolio.households.site)
-            population = np.bincount(home, weights, minlength=len(portfolio.sites))
-        weight, covered = site_weights(site, counted.scored, population, drawn)
-        respondents = np.bincount(site, counted.scored, minlength=len(population))
-        population = np.maximum(population, respondents)
-        empty_sites = np.flatnonzero((population > 0) & (respondents == 0)).tolist()
-        # Our own draws take single households, and sites that were all visited are no sample of sites.
-        unclustered = draw is not None or (portfolio.programme.cluster_by == "site" and not empty_sites)
-        return replace(
-            counted,
-            sample=replace(sample, weight=weight, covered=covered),
-            basis="sites" if draw is None else "drawn",
-            population=population,
-            empty_sites=empty_sites,
-            clusters=None if unclustered else counted.clusters,
-            reach=float(population[respondents > 0].sum() / max(population.sum(), 1)),
-        )
+        if draw is not None:
+            return self._as_drawn(counted, draw, site, scored)
+        if not (from_list or complete):
+            return self._in_clusters(counted, self._known(latest, site, scored), scored)
+        population = self._population(latest, site)
+        return self._in_clusters(_by_site(counted, "sites", site, scored, population), population, scored)
 
-    def _with_given(self, counted: Counted, given: np.ndarray) -> Counted:
-        """Given weights keep their proportions. A complete list says how many households they stand for."""
-        covered = None
-        total = given @ counted.scored
-        if self.portfolio.programme.complete_list and total > 0:
-            latest = Latest(counted.window, counted.rows)
-            households = self._population(latest, self.portfolio.site_of(counted.rows)).sum()
-            given = given * (households / total)
-            covered = np.full(len(given), counted.scored.sum() / households)
-        return replace(counted, sample=replace(counted.sample, weight=given, covered=covered), basis="given")
+    def _in_clusters(self, counted: Counted, listed: np.ndarray, scored: np.ndarray) -> Counted:
+        """Sites are the clusters unless the programme names others, or none."""
+        programme = self.portfolio.programme
+        declared = fold(programme.cluster_by)
+        if declared == NO_CLUSTERS:
+            return counted
+        unlisted = bool(declared) and counted.population is None and not programme.complete_list
+        clusters = Clusters(self.portfolio, declared or "site", listed, scored, unlisted)
+        return replace(counted, clusters=clusters, empty_sites=np.flatnonzero(clusters.unvisited).tolist())
+
+    def _as_drawn(self, counted: Counted, draw: Draw, site: np.ndarray, scored: np.ndarray) -> Counted:
+        """A draw of single households has no clusters, once interviews have reached each of its sites."""
+        portfolio, weights = self.portfolio, self.draws.weights(draw)
+        drawn = weights.take(portfolio.snapshot.family.take(counted.rows)) > 0
+        home = portfolio.sites.positions(portfolio.households.site)
+        population = np.bincount(home, weights, len(scored))
+        if is_of_sites(draw) and population.any():
+            # Those interviewed in other sites stand for themselves, so the drawn stand for that many fewer.
+            population *= 1 - scored[population == 0].sum() / population.sum()
+        population = np.maximum(population, scored)
+        counted = _by_site(counted, "drawn", site, scored, population, drawn)
+        if is_of_sites(draw):
+            listed = self._population(Latest(counted.window, counted.rows), site)
+            # A stray interview in a site that was not drawn does not stand for that site.
+            scored = np.bincount(site, counted.scored & drawn, len(scored))
+            return replace(counted, clusters=Clusters(portfolio, "site", listed, scored), sites_drawn=True)
+        if portfolio.programme.cluster_by == NO_CLUSTERS:
+            return counted
+        return replace(counted, clusters=Clusters(portfolio, "site", population, scored))
+
+    def _known(self, latest: Latest, site: np.ndarray, scored: np.ndarray) -> np.ndarray:
+        """By site, the households on a list that may lack some. They matter where a site was not visited."""
+        ever = self.portfolio.listed_by_site
+        return self._population(latest, site) if ever[scored == 0].any() else np.maximum(ever, scored)
 
     def _population(self, latest: Latest, site: np.ndarray) -> np.ndarray:
         """By site: households in the programme during the window, and any others that were interviewed."""
@@ -227,6 +180,33 @@ class Counter:
         self._active |= {
             (window.first, window.last): row for window, row in zip(windows, counts, strict=True)
         }
+
+
+def _with_given(counted: Counted, given: np.ndarray, listed: np.ndarray | None) -> Counted:
+    """Given weights keep their proportions. A complete list says how many households they stand for."""
+    covered, total = None, given @ counted.scored
+    if listed is not None and total > 0:
+        given = given * (listed.sum() / total)
+        covered = np.full(len(given), counted.scored.sum() / listed.sum())
+    return replace(counted, sample=replace(counted.sample, weight=given, covered=covered), basis="given")
+
+
+def _by_site(
+    counted: Counted,
+    basis: Basis,
+    site: np.ndarray,
+    scored: np.ndarray,
+    population: np.ndarray,
+    drawn: np.ndarray | None = None,
+) -> Counted:
+    weight, covered = site_weights(site, counted.scored, population, drawn)
+    return replace(
+        counted,
+        sample=replace(counted.sample, weight=weight, covered=covered),
+        basis=basis,
+        population=population,
+        empty_sites=np.flatnonzero((population > 0) & (scored == 0)).tolist(),
+    )
 
 
 def _months(days: np.ndarray) -> tuple[list[Window], np.ndarray]:

@@ -9,13 +9,20 @@ from django.utils import timezone
 from analytics.columns.frames import NONE
 from analytics.figures.filters import day_of
 from analytics.figures.portfolio import Portfolio
-from fieldwork.models import Draw, Purpose, Visit
+from fieldwork.models import Draw, Visit
+
+# The share of a period's households that must come from samples of sites, for it to follow them up.
+FOLLOW_UP = 0.9
+
+
+def is_of_sites(draw: Draw) -> bool:
+    """Whether it drew sites first, and then households in them."""
+    return "sites" in draw.options
 
 
 class Draws:
     def __init__(self, portfolio: Portfolio) -> None:
         self.portfolio = portfolio
-        self.newest_first = list(portfolio.programme.draws.filter(purpose=Purpose.SAMPLE).order_by("-pk"))
         self._weights: dict[int, np.ndarray] = {}
 
     def governing(self, rows: np.ndarray) -> tuple[Draw | None, bool]:
@@ -25,7 +32,7 @@ class Draws:
         """
         portfolio, any_under = self.portfolio, False
         round_keys = [one.pk for one in portfolio.rounds]
-        for draw in self.newest_first:
+        for draw in portfolio.samples:
             if draw.round_id in round_keys:
                 under = portfolio.round_of.take(rows) == round_keys.index(draw.round_id)
             else:
@@ -33,7 +40,19 @@ class Draws:
             if 2 * under.sum() > len(rows):
                 return draw, True
             any_under = any_under or bool(under.any())
-        return None, any_under
+        return self._followed_up(rows), any_under
+
+    def _followed_up(self, rows: np.ndarray) -> Draw | None:
+        """A sample of sites holds whenever its households are seen again.
+
+        It favoured large sites already, so weights by the size of sites would favour them twice.
+        """
+        draws = [draw for draw in self.portfolio.samples if is_of_sites(draw)]
+        if not (draws and len(rows)):
+            return None
+        family = self.portfolio.snapshot.family.take(rows)
+        drawn = np.array([self.weights(draw).take(family) > 0 for draw in draws])
+        return draws[drawn.sum(axis=1).argmax()] if drawn.any(axis=0).mean() >= FOLLOW_UP else None
 
     def weights(self, draw: Draw) -> np.ndarray:
         """Each family's weight in the draw, or 0."""

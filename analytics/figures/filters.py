@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import Any, Literal
 
 from analytics.columns.frames import EARLIEST, LATEST
-from analytics.methods.interval import DEFAULT_LEVEL
+from analytics.methods.interval import Measure
 
 DAY_ZERO = date(1970, 1, 1)
 ALL_DATES = "*"
@@ -69,21 +69,14 @@ class Period:
 
 
 @dataclass(frozen=True)
-class Filters:
+class Filters(Measure):
     """`site` includes the sites under it. `where` maps attributes and extra questions to values."""
 
     line: str = ""
-    people: bool = False
     site: str = ""
     agent: str = ""
     where: dict[str, list[str]] = field(default_factory=dict)
-    level: float = DEFAULT_LEVEL
-    representative: bool = False
     picked: Picked = "auto"
-
-    @property
-    def narrowed(self) -> bool:
-        return bool(self.site or self.agent or self.where)
 
 
 def filters_of(options: dict[str, Any]) -> Filters:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from analytics.figures.counting import Counted, Counter, Latest, Per
+from analytics.figures.counted import Counted
+from analytics.figures.counting import Counter, Latest, Per
 from analytics.figures.filters import Filters, Window
 from analytics.figures.portfolio import Portfolio, SharedLine
 from analytics.methods.rates import Rate, check_group_count, rate_row
@@ -14,11 +15,20 @@ from core.text import fold
 
 @dataclass(frozen=True)
 class Grouping:
-    """Each interview's group, and each group's name (as filters take it) and label (as people read it)."""
+    """Each interview's group, and each group's name (as filters take it) and label (as people read it).
+
+    Groups of sites also have each site's group.
+    """
 
     group: np.ndarray
     names: list[str]
     labels: list[str]
+    of_site: np.ndarray | None = None
+    are_agents: bool = False
+
+    def rates(self, counted: Counted, filters: Filters) -> list[Rate]:
+        counted = counted.of_visited_sites() if self.are_agents else counted
+        return counted.rates(filters, self.group, len(self.names), self.of_site)
 
 
 @dataclass(frozen=True)
@@ -34,12 +44,12 @@ class GroupRate:
 
 def grouping(portfolio: Portfolio, rows: np.ndarray, by: str, tier: int | None = None) -> Grouping:
     if fold(by) == "site":
-        site = portfolio.site_of(rows)
         sites = portfolio.sites
-        return Grouping(sites.at_tier(tier).take(site) if tier else site, sites.codes, sites.names)
+        of_site = sites.at_tier(tier) if tier else np.arange(len(sites))
+        return Grouping(of_site.take(portfolio.site_of(rows)), sites.codes, sites.names, of_site)
     if fold(by) == "agent":
         agents = portfolio.agents
-        return Grouping(agents.of(rows), agents.names, ["No agent", *agents.names[1:]])
+        return Grouping(agents.of(rows), agents.names, ["No agent", *agents.names[1:]], are_agents=True)
     key, labels = portfolio.attribute(by, "by")
     codes = portfolio.values(key, rows) + 1
     texts = list(labels.texts)
@@ -52,9 +62,7 @@ def grouping(portfolio: Portfolio, rows: np.ndarray, by: str, tier: int | None =
 
 def group_rates(counted: Counted, groups: Grouping, filters: Filters) -> list[GroupRate]:
     """The groups that have interviews."""
-    rates = zip(
-        groups.names, groups.labels, counted.rates(filters, groups.group, len(groups.names)), strict=True
-    )
+    rates = zip(groups.names, groups.labels, groups.rates(counted, filters), strict=True)
     return [GroupRate(name, label, rate) for name, label, rate in rates if rate.n or rate.unscored]
 
 
@@ -115,9 +123,11 @@ def rate_rows(
 def _rows_of(
     counted: Counted, groups: Grouping | None, name: str | None, filters: Filters
 ) -> list[dict[str, Any]]:
-    group, names, labels = (groups.group, groups.names, groups.labels) if groups else (None, [name], [name])
-    households = counted.rates(replace(filters, people=False), group, len(names))
-    people = counted.rates(replace(filters, people=True), group, len(names))
+    names, labels = (groups.names, groups.labels) if groups else ([name], [name])
+    households, people = (
+        groups.rates(counted, unit) if groups else counted.rates(unit)
+        for unit in (replace(filters, people=False), replace(filters, people=True))
+    )
     has_sizes = any(rate.n for rate in people)
     return [
         rate_row(name, counted.line.name, of_households, of_people if has_sizes else None)

@@ -7,7 +7,9 @@ import numpy as np
 from analytics.columns.frames import EARLIEST, NONE
 from analytics.columns.loading import KINDS
 from analytics.figures.answers import CardProfile, card_profiles
-from analytics.figures.counting import Basis, Counted, Counter, Latest, Per, inside, last_of_each
+from analytics.figures.clusters import SitesVisited
+from analytics.figures.counted import Basis, Counted
+from analytics.figures.counting import Counter, Latest, Per, inside, last_of_each
 from analytics.figures.filters import Filters, Window
 from analytics.figures.groups import GroupRate, group_rates, grouping, period_rates, ranked
 from analytics.figures.picked import Selection, overruled, selection_at_entry
@@ -51,6 +53,7 @@ class Overview:
     national_rate: float | None
     weights: Basis
     clusters: int | None
+    sites_visited: SitesVisited | None
     without_weight: int
     without_size: int
     bias_removed: bool
@@ -76,8 +79,9 @@ def overview(
 ) -> Overview:
     counter, line = Counter(portfolio), portfolio.line(filters.line)
     counted = counter.count_in(window, line, filters)
-    households = counted.rate(replace(filters, people=False))
-    people = counted.rate(replace(filters, people=True))
+    weighted = counted.as_weighted()
+    households, people = (weighted.rate(replace(filters, people=unit)) for unit in (False, True))
+    rate = (people if filters.people else households) if weighted is counted else counted.rate(filters)
     per = per or ("round" if len(portfolio.rounds_held) > 1 else "month")
     periods = [one for one in counter.latest_each(per, Window("")) if one.window.round != NONE]
     trend = period_rates(counter, periods[-TREND_PERIODS:], line, filters)
@@ -88,10 +92,11 @@ def overview(
         window=window,
         line=line.name,
         line_title=line.title,
-        rate=people if filters.people else households,
+        rate=rate,
         national_rate=in_use[0].national_people_rate if filters.people else in_use[0].national_rate,
         weights=counted.basis,
-        clusters=counted.cluster_count,
+        clusters=None if counted.clustered(filters).cluster is None else counted.cluster_count,
+        sites_visited=counted.sites_visited(filters),
         without_weight=int(np.isnan(portfolio.interviews.weight[counted.rows]).sum())
         * (counted.basis == "given"),
         without_size=households.n - people.n,

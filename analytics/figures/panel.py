@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.columns.frames import NONE
-from analytics.figures.counting import Counted
+from analytics.figures.counted import Counted
 from analytics.figures.filters import Picked
 from analytics.figures.picked import Selection, deciding, overruled, selection_among
 from analytics.figures.portfolio import Portfolio
@@ -68,21 +68,30 @@ def _matches(portfolio: Portfolio, first: Counted, second: Counted) -> np.ndarra
 def _pairs(
     portfolio: Portfolio, first: Counted, second: Counted, match: np.ndarray, found: np.ndarray
 ) -> tuple[Counted, Counted]:
-    """The two interviews of each household found again, weighted to stand for the first window's sites."""
+    """The two interviews of each household found again, weighted to stand for the first window's sites.
+
+    A site in which none was found again counts as not visited.
+    """
     start, end = first.only(found), second.only(match[found])
-    sample = start.sample
+    sample, site = start.sample, portfolio.site_of(first.rows)
+    # The chances with which sites were drawn for the second window are the pairs' too.
+    design = second if second.sites_drawn and not first.sites_drawn else first
     if first.basis == "given" or second.basis == "given":
+        start = replace(start, basis="given")
         source, among = (sample, first) if first.basis == "given" else (end.sample, second)
         covered = None if source.covered is None else source.covered * len(start.rows) / len(among.rows)
         sample = replace(sample, weight=source.weight, covered=covered)
-    elif first.population is not None or second.basis == "drawn":
-        site = portfolio.site_of(first.rows)
-        population = first.population
+    elif design.population is not None or second.basis == "drawn":
+        population = design.population
         if population is None:
             population = np.bincount(site, minlength=len(portfolio.sites))
         weight, covered = site_weights(site[found], np.ones(len(start.rows), bool), population)
         sample = replace(sample, weight=weight, covered=covered)
-    return replace(start, sample=sample), end
+    clusters = design.clusters
+    if clusters is not None:
+        scored = np.bincount(site, found, len(portfolio.sites)) * (clusters.scored > 0)
+        clusters = replace(clusters, scored=np.minimum(scored, clusters.listed))
+    return replace(start, sample=sample, clusters=clusters, sites_drawn=design.sites_drawn), end
 
 
 def _restarted(

@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytics.figures.counting import Counted, Counter
+from analytics.figures.clusters import SitesVisited
+from analytics.figures.counted import Counted
+from analytics.figures.counting import Counter
 from analytics.figures.filters import Filters, Period
 from analytics.figures.portfolio import Portfolio
 from analytics.figures.targeting import version_for
 from analytics.methods.rates import mean_likelihoods
 from analytics.methods.sample_size import Design, Forecast, card_errors, forecast_change, forecast_rate, z_of
+from core.text import fold
+from fieldwork.models.programmes import NO_CLUSTERS
 
 USUAL_RATE = 0.35
 # Of one household's likelihoods at two times, for the forecast of a panel's interval.
@@ -31,6 +35,7 @@ class Plan:
     """`floor` is the interval of a rate that no sample narrows. Intervals of a change are around 0."""
 
     design: Design
+    sites_visited: SitesVisited | None
     years: float
     for_rate: Needed
     floor: Forecast
@@ -46,19 +51,30 @@ def listed_households(portfolio: Portfolio) -> np.ndarray:
     return rows[np.argsort(households.pk.take(rows), kind="stable")]
 
 
-def design_effect_of(portfolio: Portfolio, counted: Counted) -> float:
-    """The sampling variance with the programme's clusters, over that without them."""
-    if portfolio.clusters is None:
+def design_effect_of(portfolio: Portfolio, counted: Counted, filters: Filters) -> float:
+    """The sampling variance with the programme's clusters, over that without them.
+
+    Sites that nobody declared to be clusters count only as far as the latest period left some out.
+    """
+    declared = fold(portfolio.programme.cluster_by)
+    if declared not in ("", NO_CLUSTERS):
+        return round(_cluster_effect(counted, portfolio.clusters(declared, counted.rows)), 1)
+    reach = counted.clustered(filters).reach
+    if reach is None or not counted.scored.any():
         return 1.0
-    plain, clusters = replace(counted.sample, covered=None), portfolio.clusters.take(counted.rows)
+    return round(float(reach[0] + (1 - reach[0]) * _cluster_effect(counted, counted.cluster)), 1)
+
+
+def _cluster_effect(counted: Counted, clusters: np.ndarray) -> float:
+    plain = replace(counted.sample, covered=None)
     # Households with no cluster are numbered as their own, and show nothing about neighbours.
     if np.count_nonzero(np.bincount(clusters[counted.scored]) > 1) < FEWEST_CLUSTERS:
         return USUAL_DESIGN_EFFECT
     alone, together = (
-        float(mean_likelihoods(counted.line.lookup, sample).sampling[0])
+        float(mean_likelihoods(counted.line.lookup, sample).sampling.value[0])
         for sample in (plain, replace(plain, cluster=clusters))
     )
-    return max(round(together / alone, 1), 1.0) if alone > 0 else USUAL_DESIGN_EFFECT
+    return max(together / alone, 1.0) if alone > 0 else USUAL_DESIGN_EFFECT
 
 
 def plan(
@@ -87,13 +103,14 @@ def plan(
     if population is None and portfolio.programme.complete_list:
         population = len(listed_households(portfolio)) or None
     factor = precision_factor or round(own.precision or 1.0, 2)
-    effect = design_effect or design_effect_of(portfolio, counted)
+    effect = design_effect or design_effect_of(portfolio, counted, filters)
     design = Design(half_width, rate, factor, population, z or z_of(filters.level), effect)
 
     errors = card_errors(line.lookup.tables[0], shares)
     for_rate, each, twice = design.for_rate(), design.for_two_samples(), design.for_panel(years)
     return Plan(
         design=design,
+        sites_visited=None if design_effect else counted.sites_visited(filters),
         years=years,
         for_rate=Needed(for_rate, forecast_rate(design, for_rate, errors)),
         floor=forecast_rate(design, math.inf, errors),

@@ -17,7 +17,7 @@ from core.errors import InputError
 from core.models import User
 from core.text import fold
 from fieldwork.definition import Version, load_definition
-from fieldwork.models import Cutoff, Programme
+from fieldwork.models import Cutoff, Draw, Programme, Purpose
 from scorecard.methods.card import Line
 
 Rows = np.ndarray | slice
@@ -71,6 +71,11 @@ class Portfolio:
     def cutoffs(self) -> list[Cutoff]:
         return list(self.programme.cutoffs.select_related("decided_by", "version"))
 
+    @cached_property
+    def samples(self) -> list[Draw]:
+        """The newest first."""
+        return list(self.programme.draws.filter(purpose=Purpose.SAMPLE).order_by("-pk"))
+
     def line(self, name: str = "") -> SharedLine:
         wanted = fold(name or self.programme.main_line)
         for spelling in ("name", "title"):
@@ -105,6 +110,12 @@ class Portfolio:
         return self.sites.positions(self.snapshot.site[rows])
 
     @cached_property
+    def listed_by_site(self) -> np.ndarray:
+        """Households at any time."""
+        keys, households = self.snapshot.households_at_sites
+        return np.bincount(self.sites.positions(keys), households, len(self.sites))
+
+    @cached_property
     def visible(self) -> Rows:
         return (
             np.flatnonzero(self.sites.visible[self.site_of(EVERY_ROW)]) if self.sites.limited else EVERY_ROW
@@ -134,14 +145,12 @@ class Portfolio:
             codes[unknown] = now[family[unknown]]
         return codes
 
-    @cached_property
-    def clusters(self) -> np.ndarray | None:
-        """Each interview's cluster, if the programme samples by them. Without one, a family is its own."""
-        name = fold(self.programme.cluster_by)
-        if not name:
-            return None
-        codes = self.site_of(EVERY_ROW) - 1 if name == "site" else self.values(("attribute", name), EVERY_ROW)
-        return np.where(codes == NONE, self.snapshot.family, codes + len(self.households))
+    def clusters(self, by: str, rows: np.ndarray) -> np.ndarray:
+        """These interviews' clusters, by "site" or an attribute. Without one, a family is its own."""
+        codes = self.site_of(rows) - 1 if by == "site" else self.values(("attribute", by), rows)
+        unknown = np.flatnonzero(codes == NONE)
+        codes[unknown] = codes.max(initial=0) + 1 + self.snapshot.family.take(rows.take(unknown))
+        return codes
 
     def passing(self, rows: np.ndarray, filters: Filters) -> np.ndarray | None:
         """Which of these interviews the user may see and asked for. None means all."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.figures.counting import Counted, Counter
+from analytics.figures.counted import Counted
+from analytics.figures.counting import Counter
 from analytics.figures.filters import Filters, Window
 from analytics.figures.portfolio import Portfolio, SharedLine
 from analytics.methods.rates import Rate
@@ -76,7 +77,7 @@ def targeting(
         fixed = version.cutoff.score
     chosen = table.choose(goal.benefits, goal.budget, goal.poor_share) if fixed is None else table.rows[fixed]
     is_served = scores <= chosen.cutoff
-    not_served, served = counted.rates(filters, is_served, 2)
+    not_served, served = counted.as_weighted().rates(filters, is_served, 2)
     listed = int(is_served.sum())
     return Targeting(counted, version, table, chosen, listed, unscored, other_card, served, not_served)
 

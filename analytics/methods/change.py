@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytics.methods.interval import DEFAULT_LEVEL, Parts, half_width
+from analytics.methods.interval import OF_HOUSEHOLDS, Measure, Parts, half_width
 from analytics.methods.lookup import Lookup
 from analytics.methods.rates import SMALLEST_GROUP, Means, mean_likelihoods
 from analytics.methods.sample import Sample
+from analytics.methods.variance import Squares, Variance, two_stage
 
 # A change over less than about a quarter says more about the season than about a year.
 SHORTEST_YEARS = 0.2
@@ -45,63 +46,58 @@ def paired_change(
     lookup: Lookup,
     before: Sample,
     after: Sample,
-    *,
+    measure: Measure = OF_HOUSEHOLDS,
     years: float | None = None,
-    people: bool = False,
-    representative: bool = False,
-    level: float = DEFAULT_LEVEL,
 ) -> Change | None:
     """Change among the same households, given in the same order. The first weights and sizes serve both."""
     scored = (before.cell != lookup.unscored) & (after.cell != lookup.unscored)
-    rows = np.flatnonzero(scored & (before.weights(people) > 0))
+    rows = np.flatnonzero(scored & (before.weights(measure.people) > 0))
     if len(rows) < 2:
         return None
     first = before if len(rows) == len(before) else before.take(rows)
     second = replace(first, cell=after.cell[rows])
-    start = mean_likelihoods(lookup, first, people=people, representative=representative)
-    end = mean_likelihoods(lookup, second, people=people, representative=representative)
-
+    # The sampling error of each time alone is not used, so clusters need not be added up for it.
+    start, end = (
+        mean_likelihoods(lookup, replace(side, cluster=None), measure=measure) for side in (first, second)
+    )
     differences = lookup.likelihoods[second.cell] - lookup.likelihoods[first.cell]
-    deviations = first.weights(people) * (differences - (end.mean[0] - start.mean[0])) / start.total[0]
-    if first.covered is not None:
-        deviations *= np.sqrt(1 - first.covered)
-    if first.cluster is not None:
-        deviations = np.bincount(np.unique(first.cluster, return_inverse=True)[1], deviations)
-    units = len(deviations)
-    if units < 2:
-        return None
-    sampling = float(deviations @ deviations) * units / (units - 1)
-    return _change(start, end, sampling, units - 1, years, level)
+    shares = first.weights(measure.people) / start.total[0]
+    sampling = _paired_variance(first, shares, differences - (end.mean[0] - start.mean[0]))
+    return _change(start, end, sampling, years, measure.level)
+
+
+def _paired_variance(sample: Sample, shares: np.ndarray, differences: np.ndarray) -> Variance:
+    deviations = shares * differences
+    squares = deviations**2 if sample.covered is None else deviations**2 * (1 - sample.covered)
+    households = Variance.of(squares.sum(keepdims=True), np.array([len(sample)]), np.zeros(1))
+    if sample.cluster is None:
+        return households
+    reach = np.zeros(1) if sample.reach is None else sample.reach
+    # Where one cluster is all there is, clusters are taken to differ as much as its households do.
+    spread = np.array([deviations @ differences])
+    return two_stage(households, Squares.of(sample.cluster, deviations, shares > 0), reach, spread)
 
 
 def two_sample_change(
     lookup: Lookup,
     before: Sample,
     after: Sample,
-    *,
+    measure: Measure = OF_HOUSEHOLDS,
     years: float | None = None,
-    people: bool = False,
-    representative: bool = False,
-    level: float = DEFAULT_LEVEL,
 ) -> Change | None:
     """Change between two samples taken as independent."""
-    start = mean_likelihoods(lookup, before, people=people, representative=representative)
-    end = mean_likelihoods(lookup, after, people=people, representative=representative)
+    start, end = (mean_likelihoods(lookup, side, measure=measure) for side in (before, after))
     if not (start.total[0] > 0 and end.total[0] > 0):
         return None
-    sampling = float(start.sampling[0] + end.sampling[0])
-    welch = float(start.sampling[0] ** 2 / start.freedom[0] + end.sampling[0] ** 2 / end.freedom[0])
-    return _change(start, end, sampling, sampling**2 / welch if welch > 0 else np.inf, years, level)
+    return _change(start, end, start.sampling + end.sampling, years, measure.level)
 
 
-def _change(
-    start: Means, end: Means, sampling: float, freedom: float, years: float | None, level: float
-) -> Change:
+def _change(start: Means, end: Means, sampling: Variance, years: float | None, level: float) -> Change:
     # A card's errors move both rates the same way, and cancel as far as both rates rest on that card.
     table = ((end.table_shifts - start.table_shifts) ** 2).sum()
     group = ((end.group_shifts - start.group_shifts) ** 2).sum()
-    variances = np.array([sampling, start.chance[0] + end.chance[0], table, group])
-    half = float(half_width(variances, np.array(freedom), level))
+    variances = np.array([sampling.value[0], start.chance[0] + end.chance[0], table, group])
+    half = float(half_width(variances, sampling.freedom[0], level))
     before, after = float(start.rate[0]), float(end.rate[0])
     difference = after - before
     change = Span(difference, max(difference - half, -1.0), min(difference + half, 1.0))

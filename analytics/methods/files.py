@@ -1,12 +1,12 @@
 """Rates from a table of answers, in which every row counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analytics.methods.interval import DEFAULT_LEVEL, check_level
+from analytics.methods.interval import DEFAULT_LEVEL, Measure, check_level
 from analytics.methods.lookup import Lookup, Table
 from analytics.methods.rates import Rate, check_group_count, estimate_rates, rate_row
 from analytics.methods.sample import Sample
@@ -63,13 +63,14 @@ def rates_of_table(
     clusters = _clusters(frame, cluster, scored.scored) if cluster else None
     group, names = _groups(frame, by) if by else (None, [None])
 
+    measure = Measure(representative=representative, level=level)
+    of_people = replace(measure, people=True)
     rates = []
     for one in lines:
         lookup = Lookup([Table.of(one)])
         sample = Sample(lookup.cells(scored.scores[one.name]), weights, sizes, clusters, covered)
-        options: dict[str, Any] = {"representative": representative, "level": level}
-        households = estimate_rates(lookup, sample, group, len(names), **options)
-        people = estimate_rates(lookup, sample, group, len(names), people=True, **options) if size else None
+        households = estimate_rates(lookup, sample, group, len(names), measure)
+        people = estimate_rates(lookup, sample, group, len(names), of_people) if size else None
         for index, name in enumerate(names):
             if households[index].n or households[index].unscored:
                 rates.append(LineRate(name, one.name, households[index], people[index] if people else None))

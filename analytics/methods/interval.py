@@ -16,6 +16,18 @@ DEFAULT_GROUP_ERROR = 0.05 / (0.35 * 0.65)
 NEAREST_TO_CERTAIN = 0.001
 
 
+@dataclass(frozen=True, kw_only=True)
+class Measure:
+    """Of households or of `people`. A nationally `representative` sample has no group error."""
+
+    people: bool = False
+    representative: bool = False
+    level: float = DEFAULT_LEVEL
+
+
+OF_HOUSEHOLDS = Measure()
+
+
 @dataclass(frozen=True)
 class Parts:
     """The standard deviation that each source of error gives an estimate. Their squares add up."""

@@ -9,9 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from analytics.methods.interval import DEFAULT_LEVEL, Parts, half_width, logit_bounds, short_of_certain
+from analytics.methods.interval import (
+    OF_HOUSEHOLDS,
+    Measure,
+    Parts,
+    half_width,
+    logit_bounds,
+    short_of_certain,
+)
 from analytics.methods.lookup import Lookup
 from analytics.methods.sample import Sample, Totals, total_by_cell
+from analytics.methods.variance import Squares, Variance, two_stage
 from core import limits
 from core.errors import InputError
 
@@ -56,8 +64,7 @@ class Means:
     total: np.ndarray
     mean: np.ndarray
     bias: np.ndarray
-    sampling: np.ndarray
-    freedom: np.ndarray
+    sampling: Variance
     chance: np.ndarray
     table_shifts: np.ndarray
     group_shifts: np.ndarray
@@ -83,22 +90,19 @@ def estimate_rates(
     sample: Sample,
     group: np.ndarray | None = None,
     groups: int = 1,
-    *,
-    people: bool = False,
-    representative: bool = False,
-    level: float = DEFAULT_LEVEL,
+    measure: Measure = OF_HOUSEHOLDS,
 ) -> list[Rate]:
     """The rate of each group, numbered from 0 to `groups` - 1, or of the whole sample."""
-    means = mean_likelihoods(lookup, sample, group, groups, people=people, representative=representative)
+    means = mean_likelihoods(lookup, sample, group, groups, measure)
     table = (means.table_shifts**2).sum(axis=1)
     # A group that one card misjudges is likely misjudged by the next, so these do not average out.
     group_error = means.group_shifts.sum(axis=1) ** 2
-    variances = np.stack([means.sampling, means.chance, table, group_error])
+    variances = np.stack([means.sampling.value, means.chance, table, group_error])
 
     rate = means.rate
     # Taking the bias off can push a rate to 0 or 1, where log-odds have no room for an interval.
     centre = short_of_certain(np.clip(rate, means.mean / 2, (1 + means.mean) / 2))
-    low, high = logit_bounds(centre, half_width(variances, means.freedom, level))
+    low, high = logit_bounds(centre, half_width(variances, means.sampling.freedom, measure.level))
     figures = np.stack([means.total, rate, np.minimum(low, rate), np.maximum(high, rate)]).T.tolist()
     deviations = np.sqrt(variances).T.tolist()
 
@@ -117,11 +121,9 @@ def mean_likelihoods(
     sample: Sample,
     group: np.ndarray | None = None,
     groups: int = 1,
-    *,
-    people: bool = False,
-    representative: bool = False,
+    measure: Measure = OF_HOUSEHOLDS,
 ) -> Means:
-    totals = total_by_cell(sample, group, (groups, lookup.unscored + 1), people)
+    totals = total_by_cell(sample, group, (groups, lookup.unscored + 1), measure.people)
     n = totals.count[:, :-1].sum(axis=1)
     total = totals.weight[:, :-1].sum(axis=1)
     divisor = np.where(total > 0, total, 1)[:, None]
@@ -130,18 +132,19 @@ def mean_likelihoods(
     inside = short_of_certain(mean)
     slope = inside * (1 - inside)
 
-    if sample.cluster is None:
-        squares, units = _squares_by_household(lookup, totals, mean), n
-    else:
-        squares, units = _squares_by_cluster(lookup, sample, group, mean, people)
-    sampling = squares / divisor[:, 0] ** 2 * units / np.maximum(units - 1, 1)
     # One household or cluster shows no spread, so it gets the most that likelihoods can have.
-    is_census = totals.sampling[:, :-1].sum(axis=1) == 0
-    sampling = np.where((units > 1) | is_census, sampling, slope)
+    most = np.where(totals.sampling[:, :-1].any(axis=1), slope, 0)
+    sampling = Variance.of(_squares_by_household(lookup, totals, mean) / divisor[:, 0] ** 2, n, most)
+    if sample.cluster is not None:
+        squares = _squares_by_cluster(lookup, sample, group, mean, divisor[:, 0], measure.people)
+        if sample.reach is None:
+            sampling = Variance.of(squares.by_cluster, squares.clusters, most)
+        else:
+            sampling = two_stage(sampling, squares, sample.reach, slope)
 
     likelihoods = short_of_certain(lookup.likelihoods)
     chance = totals.chance[:, :-1] @ (likelihoods * (1 - likelihoods)) / divisor[:, 0] ** 2
-    if representative and sample.covered is None:
+    if measure.representative and sample.covered is None:
         chance = np.zeros(groups)
 
     cards = lookup.by_table(shares)
@@ -153,10 +156,9 @@ def mean_likelihoods(
         mean=mean,
         bias=shares @ lookup.bias,
         sampling=sampling,
-        freedom=np.where(units > 1, units - 1, np.inf),
         chance=chance,
         table_shifts=np.hstack([table.table_shifts(part, slope) for table, part in cards]),
-        group_shifts=np.zeros_like(group_shifts) if representative else group_shifts,
+        group_shifts=np.zeros_like(group_shifts) if measure.representative else group_shifts,
     )
 
 
@@ -166,18 +168,17 @@ def _squares_by_household(lookup: Lookup, totals: Totals, mean: np.ndarray) -> n
 
 
 def _squares_by_cluster(
-    lookup: Lookup, sample: Sample, group: np.ndarray | None, mean: np.ndarray, people: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each group's sum of squared cluster totals of weighted deviations, and its number of clusters."""
-    rows = np.flatnonzero((sample.cell != lookup.unscored) & (sample.weights(people) > 0))
-    scored = sample.take(rows)
-    assert scored.cluster is not None
-    member_of = np.zeros(len(rows), np.int64) if group is None else group[rows].astype(np.int64)
-    deviations = scored.weights(people) * (lookup.likelihoods[scored.cell] - mean[member_of])
-    if scored.covered is not None:
-        deviations *= np.sqrt(1 - scored.covered)
-    clusters = int(scored.cluster.max(initial=0)) + 1
-    keys, unit = np.unique(member_of * clusters + scored.cluster, return_inverse=True)
-    unit_group = keys // clusters
-    squares = np.bincount(unit_group, np.bincount(unit, deviations) ** 2, minlength=len(mean))
-    return squares, np.bincount(unit_group, minlength=len(mean))
+    lookup: Lookup,
+    sample: Sample,
+    group: np.ndarray | None,
+    mean: np.ndarray,
+    total: np.ndarray,
+    people: bool,
+) -> Squares:
+    assert sample.cluster is not None
+    weight = sample.weights(people) * (sample.cell != lookup.unscored)
+    own = 0 if group is None else group.astype(np.intp)
+    deviations = (lookup.likelihoods.take(sample.cell, mode="clip") - mean[own]) * weight / total[own]
+    if sample.covered is not None and sample.reach is None:
+        deviations *= np.sqrt(1 - sample.covered)
+    return Squares.of(sample.cluster, deviations, weight > 0, group, len(mean))

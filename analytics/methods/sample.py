@@ -13,7 +13,8 @@ class Sample:
 
     `cell` is its place in a `Lookup`: 101 x the card's position + the score, or the lookup's
     `unscored` cell. Where the population is known, `covered` is the share of the household's stratum
-    that was scored, and weights count the households that each one stands for.
+    that was scored, and weights count the households that each one stands for. With clusters, `reach` is the
+    share of the population that lives in those visited, if that is known: one for each group of a rate.
     """
 
     cell: np.ndarray
@@ -21,13 +22,14 @@ class Sample:
     size: np.ndarray | None = None
     cluster: np.ndarray | None = None
     covered: np.ndarray | None = None
+    reach: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.cell)
 
     def take(self, rows: np.ndarray) -> "Sample":
-        columns = {name: values[rows] for name, values in vars(self).items() if values is not None}
-        return replace(self, **columns)
+        columns = {name: values for name, values in vars(self).items() if name != "reach"}
+        return replace(self, **{name: values[rows] for name, values in columns.items() if values is not None})
 
     def weights(self, people: bool = False) -> np.ndarray:
         """What each household counts for. One of unknown size is left out of people's figures."""

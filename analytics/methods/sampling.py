@@ -20,8 +20,7 @@ class Draw:
 
 def draw_sample(site: np.ndarray, n: int, allocation: Allocation, seed: int) -> Draw:
     """Draw `n` households from the whole list, or by site: in proportion to its size, or equally."""
-    if not 1 <= n <= len(site):
-        raise InputError(f"The sample must be of 1 to {len(site):,} households, the number on the list.", "n")
+    _check_size(n, len(site))
     stratum = np.unique(site, return_inverse=True)[1] if allocation != "overall" else np.zeros(len(site), int)
     sizes = np.bincount(stratum)
     if n < len(sizes):
@@ -29,24 +28,60 @@ def draw_sample(site: np.ndarray, n: int, allocation: Allocation, seed: int) -> 
         raise InputError(message, "n")
     random = np.random.default_rng(seed)
     quotas = _allocate(sizes, n, sizes if allocation == "proportional" else np.ones(len(sizes)), random)
-
-    shuffled = random.permutation(len(site))
-    order = shuffled[np.argsort(stratum[shuffled], kind="stable")]
-    place = np.arange(len(site)) - (np.cumsum(sizes) - sizes)[stratum[order]]
-    rows = np.sort(order[place < quotas[stratum[order]]])
+    rows = _pick(stratum, quotas, random)
     return Draw(rows, (sizes / quotas)[stratum[rows]])
+
+
+def draw_in_two_stages(site: np.ndarray, n: int, sites: int, seed: int) -> Draw:
+    """Draw `sites` with chances in proportion to their size, then `n` households in them, or all they have.
+
+    Each gives as many households as makes the weights equal, as far as its size allows.
+    """
+    _check_size(n, len(site))
+    _, stratum, sizes = np.unique(site, return_inverse=True, return_counts=True)
+    if not 2 <= sites <= min(len(sizes), n):
+        message = (
+            f"Draw at least 2 sites, and no more than the households to draw or the {len(sizes):,} listed."
+        )
+        raise InputError(message, "sites")
+    random = np.random.default_rng(seed)
+    chance = _shared(sites, sizes, 0, np.ones(len(sizes)))
+    # Equal steps from a random start, along the sites' chances laid end to end in random order.
+    order = random.permutation(len(sizes))
+    chosen = order[np.searchsorted(chance[order].cumsum()[:-1], random.random() + np.arange(sites), "right")]
+    stands_for, quotas = sizes / chance, np.zeros(len(sizes), int)
+    quotas[chosen] = _allocate(sizes[chosen], min(n, sizes[chosen].sum()), stands_for[chosen], random)
+    rows = _pick(stratum, quotas, random)
+    return Draw(rows, stands_for[stratum[rows]] / quotas[stratum[rows]])
+
+
+def _check_size(n: int, listed: int) -> None:
+    if not 1 <= n <= listed:
+        raise InputError(f"The sample must be of 1 to {listed:,} households, the number on the list.", "n")
+
+
+def _pick(stratum: np.ndarray, quotas: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    sizes, shuffled = np.bincount(stratum), random.permutation(len(stratum))
+    order = shuffled[np.argsort(stratum[shuffled], kind="stable")]
+    place = np.arange(len(stratum)) - (np.cumsum(sizes) - sizes)[stratum[order]]
+    return np.sort(order[place < quotas[stratum[order]]])
+
+
+def _shared(total: int, claims: np.ndarray, least: int, most: np.ndarray) -> np.ndarray:
+    """Parts of `total` in proportion to claims of 1 or more, each from `least` to its `most`."""
+    low, high = 0.0, float(most.max())
+    for _ in range(80):
+        scale = (low + high) / 2
+        if np.clip(scale * claims, least, most).sum() > total:
+            high = scale
+        else:
+            low = scale
+    return np.clip(low * claims, least, most)
 
 
 def _allocate(sizes: np.ndarray, n: int, claims: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Whole quotas that sum to `n`, in proportion to `claims`, each from one to its site's size."""
-    low, high = 0.0, float(sizes.max())
-    for _ in range(80):
-        scale = (low + high) / 2
-        if np.clip(scale * claims, 1, sizes).sum() > n:
-            high = scale
-        else:
-            low = scale
-    exact = np.clip(low * claims, 1, sizes)
+    exact = _shared(n, claims, 1, sizes)
     quotas = np.floor(exact + 1e-9).astype(int)
     remainders = np.where(quotas < sizes, exact - quotas, -1)
     largest_first = np.lexsort([random.random(len(sizes)), -remainders])

@@ -14,6 +14,7 @@ from core.models import Organisation, User
 from core.text import fold
 from fieldwork.definition import definition_of
 from fieldwork.models import CardVersion, ChangeCounter, Programme
+from fieldwork.models.programmes import NO_CLUSTERS
 from fieldwork.recording.stamps import take_turn
 from scorecard.models import Card
 
@@ -61,8 +62,14 @@ def change_programme(actor: User | None, programme: Programme, **settings: Any) 
     lines = definition_of(programme).lines
     if settings.get("main_line", programme.main_line) not in lines:
         raise InputError(f"The main line must be one of: {', '.join(lines)}.", "main_line")
-    if settings.get("cluster_by", "") not in ("", programme.cluster_by, *cluster_choices(programme)):
-        raise InputError(f"Clusters must be one of: {', '.join(cluster_choices(programme))}.", "cluster_by")
+    if settings.get("cluster_by", "") not in (
+        "",
+        NO_CLUSTERS,
+        programme.cluster_by,
+        *cluster_choices(programme),
+    ):
+        names = ", ".join(cluster_choices(programme))
+        raise InputError(f"Clusters must be one of: {names}; or {NO_CLUSTERS}, for none.", "cluster_by")
     changed = [name for name in SETTINGS if name in settings and settings[name] != getattr(programme, name)]
     for name in changed:
         setattr(programme, name, settings[name])
@@ -113,7 +120,8 @@ def renew_cache_keys(database: str) -> None:
 def cluster_choices(programme: Programme) -> list[str]:
     """What can stand for a village: the site, or an attribute that recent households have."""
     recent = programme.households.order_by("-stamp").values_list("attributes", flat=True)[:1000]
-    return ["site", *sorted({name for attributes in recent for name in attributes} - {"site"})]
+    names = {name for attributes in recent for name in attributes}
+    return ["site", *sorted(names - {"site", NO_CLUSTERS})]
 
 
 def usable_cards(user: User) -> QuerySet[Card]:

@@ -7,6 +7,7 @@ from core.models import User
 from fieldwork.actions.programmes import SETTINGS, cluster_choices, earlier_lines, usable_cards
 from fieldwork.definition import definition_of
 from fieldwork.models import CardVersion, ExtraQuestion, Programme
+from fieldwork.models.programmes import NO_CLUSTERS
 from scorecard.models import Card
 
 
@@ -46,13 +47,17 @@ class SettingsForm(forms.ModelForm):
         self.fields["main_line"] = forms.ChoiceField(
             choices=lines, help_text=self.fields["main_line"].help_text
         )
-        names = dict.fromkeys(filter(None, [*cluster_choices(programme), programme.cluster_by]))
+        names = dict.fromkeys([*cluster_choices(programme), programme.cluster_by])
         self.fields["cluster_by"] = forms.ChoiceField(
             label="How households are chosen",
             required=False,
-            choices=[("", "One by one, or all"), *((name, f"In clusters, by {name}") for name in names)],
-            help_text="If you visit only some villages, say what names the village. Neighbours are alike, "
-            "so ranges are then wider.",
+            choices=[
+                ("", "Tell from the sites visited"),
+                *((name, f"In clusters, by {name}") for name in names if name not in ("", NO_CLUSTERS)),
+                (NO_CLUSTERS, "One by one: figures speak only for the sites visited"),
+            ],
+            help_text="Neighbours are alike, so ranges are wider if you visit only some villages. Say what "
+            "names the village if it is not the site, or if you list no households in the other villages.",
         )
 
 

@@ -16,6 +16,8 @@ DEFAULT_CONSENT = (
     "We would like to ask a few questions about your household. They take about ten minutes. "
     "Your answers are kept private, and you may stop at any time. Do you agree to take part?"
 )
+# As `cluster_by`: households are the sampling unit, even where some sites were not visited.
+NO_CLUSTERS = "household"
 
 
 class Programme(Owned):
@@ -36,7 +38,8 @@ class Programme(Owned):
         max_length=200,
         blank=True,
         default="",
-        help_text="Where only some villages are visited: “site”, or the attribute that names the village.",
+        help_text="Where only some villages are visited: “site”, or the attribute that names the village. "
+        "If blank, sites count as clusters where listed ones were not visited; with “household”, never.",
     )
     ask_gps = models.BooleanField("record the household's position", default=False)
     ask_roster = models.BooleanField("list the household's members", default=False)

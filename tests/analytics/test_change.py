@@ -1,18 +1,20 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from analytics.methods.change import paired_change, two_sample_change
+from analytics.methods.interval import Measure
 from analytics.methods.lookup import Lookup, Table
 from analytics.methods.sample import Sample
 from analytics.methods.selection import find_selection
 from tests.analytics.simulated import CURVE, exact_lookup, panel, whole
 
+NATIONAL = Measure(representative=True)
+
 
 def test_a_paired_change_is_the_paired_t_interval_when_only_sampling_errs():
-    from scipy import stats
-
     first, second = panel(np.random.default_rng(1), 40, gain=5)
-    change = paired_change(exact_lookup(), Sample(first), Sample(second), years=2, representative=True)
+    change = paired_change(exact_lookup(), Sample(first), Sample(second), NATIONAL, years=2)
     interval = stats.ttest_rel(CURVE[second], CURVE[first]).confidence_interval(0.9)
     assert (change.change.low, change.change.high) == pytest.approx(tuple(interval))
     assert change.per_year.value == pytest.approx(change.change.value / 2)
@@ -21,10 +23,8 @@ def test_a_paired_change_is_the_paired_t_interval_when_only_sampling_errs():
 
 
 def test_two_samples_give_welchs_interval_when_only_sampling_errs():
-    from scipy import stats
-
     first, second = panel(np.random.default_rng(2), 60, gain=5)
-    change = two_sample_change(exact_lookup(), Sample(first), Sample(second[:25]), representative=True)
+    change = two_sample_change(exact_lookup(), Sample(first), Sample(second[:25]), NATIONAL)
     interval = stats.ttest_ind(CURVE[second[:25]], CURVE[first], equal_var=False).confidence_interval(0.9)
     assert (change.change.low, change.change.high) == pytest.approx(tuple(interval))
 

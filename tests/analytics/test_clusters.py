@@ -1,13 +1,24 @@
 """Programmes that visit only some villages."""
 
+import io
+from importlib import import_module
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from django.apps import apps
+from django.db import connection
+from pypdf import PdfReader
 from scipy.stats import sem
 
+from analytics.figures.portfolio import Portfolio
 from core.errors import InputError
 from fieldwork.actions.programmes import change_programme
+from fieldwork.models import Programme, Visit
 from tests.analytics.interviews import NATIONAL, enlist, load, scored
+from tests.analytics.villages import Villages, village_programme
+from tests.fieldwork.programmes import make_programme
+from tests.support.people import api_as, pages_as
 
 VILLAGE = np.repeat(np.arange(8), 12)
 RANDOM = np.random.default_rng(3)
@@ -20,9 +31,20 @@ def clustered_error(values):
     return sm.OLS(values, np.ones(len(values))).fit(cov_type="cluster", cov_kwds={"groups": VILLAGE}).bse[0]
 
 
-def interview(team, scores, date="2023-06-01"):
+def interview(team, scores, date="2023-06-01", **fields):
     places = [{"site": f"V{village}", "attributes": {"Village": f"V{village}"}} for village in VILLAGE]
-    load(team.manager, [scored(n, score, date, **places[n]) for n, score in enumerate(scores)])
+    load(team.manager, [scored(n, score, date, **places[n], **fields) for n, score in enumerate(scores)])
+
+
+def enlist_unvisited(team, villages=24):
+    """Each as large as one that is visited."""
+    enlist(
+        team.manager, [{"household": f"far{n}", "site": f"Far{n % villages}"} for n in range(12 * villages)]
+    )
+
+
+def sampling_error(ask, **query):
+    return rates(ask, **query)[0]["parts"]["sampling"]
 
 
 def rates(ask, **query):
@@ -47,13 +69,133 @@ def test_sampling_errors_equal_those_of_statsmodels_and_one_village_stands_alone
     assert ask("overview")["clusters"] == 8
 
 
-def test_whole_villages_of_a_complete_list_are_a_sample_until_all_are_visited(team, programme, ask):
+@pytest.mark.parametrize("cluster_by", ["", "site"])
+def test_whole_villages_of_a_complete_list_are_a_sample_until_all_are_visited(
+    team, programme, ask, cluster_by
+):
     interview(team, FIRST)
-    change_programme(None, programme, cluster_by="site", complete_list=True)
-    assert rates(ask)[0]["parts"]["sampling"] == 0
-    enlist(team.manager, [{"household": f"far{n}", "site": f"Far{n % 24}"} for n in range(3 * len(VILLAGE))])
-    expected = clustered_error(LIKELIHOODS[FIRST]) * np.sqrt(1 - 8 / 32)
-    assert rates(ask)[0]["parts"]["sampling"] == pytest.approx(expected)
+    change_programme(None, programme, cluster_by=cluster_by, complete_list=True)
+    [census], counts = rates(ask), ask("overview")["poor_households"]
+    assert census["parts"]["sampling"] == 0
+    enlist_unvisited(team)
+    [rate] = rates(ask)
+    assert rate["parts"]["sampling"] == pytest.approx(
+        clustered_error(LIKELIHOODS[FIRST]) * np.sqrt(1 - 8 / 32)
+    )
+    assert rate["parts"]["chance"] == pytest.approx(census["parts"]["chance"] / 2)
+    assert ask("overview")["poor_households"] == counts
+
+
+@pytest.mark.parametrize("weight", [None, 3])
+def test_unvisited_sites_widen_every_figure_and_say_so_until_overruled(team, programme, ask, weight):
+    interview(team, FIRST, weight=weight)
+    interview(team, LATER, "2024-06-01", weight=weight)
+    plain, by_site, needed = rates(ask), rates(ask, by="site"), ask("sample-size")["for_rate"]["n"]
+    enlist_unvisited(team)
+
+    def expected(values):
+        return pytest.approx(np.sqrt(0.75 * clustered_error(values) ** 2 + 0.25 * sem(values) ** 2))
+
+    assert sampling_error(ask) == expected(LIKELIHOODS[FIRST])
+    assert ask("overview")["rate"]["parts"]["sampling"] == expected(LIKELIHOODS[LATER])
+    change = ask("change")["same_households"]["parts"]["sampling"]
+    assert change == expected(LIKELIHOODS[LATER] - LIKELIHOODS[FIRST])
+    assert ask("sample-size")["for_rate"]["n"] > 4 * needed
+    assert rates(ask, by="site") == by_site
+    for page in ("overview", "change", "planning"):
+        assert "8 of 32 sites" in pages_as(team.manager).get(f"/programmes/loans/{page}/").text
+    for page in PdfReader(io.BytesIO(ask("funder-report").content)).pages:
+        assert "8 of 32 sites" in " ".join(page.extract_text().split())
+
+    change_programme(None, programme, cluster_by="household")
+    assert (rates(ask), ask("sample-size")["for_rate"]["n"]) == (plain, needed)
+
+
+def test_a_region_or_an_agent_answers_only_for_its_own_sites(team, programme, ask):
+    for village in range(8):
+        team.site(f"V{village}", team.north if village < 4 else team.south)
+    for village in range(4):
+        team.site(f"Far{village}", team.south)
+    interview(team, FIRST, agent="agent")
+    before, agents = rates(ask, by="site", tier=1), rates(ask, by="agent")
+    enlist_unvisited(team, 4)
+    north, south = rates(ask, by="site", tier=1)
+    assert north == before[0]
+    assert south["parts"]["sampling"] > before[1]["parts"]["sampling"]
+    assert sampling_error(ask, site="South") == pytest.approx(south["parts"]["sampling"])
+    assert sampling_error(ask, user=team.supervisor) == pytest.approx(north["parts"]["sampling"])
+    assert ask("overview", team.supervisor)["sites_visited"] is None
+    assert rates(ask, by="agent") == agents
+    assert sampling_error(ask, agent="agent") == pytest.approx(agents[0]["parts"]["sampling"])
+
+
+def test_a_follow_up_in_some_villages_is_a_sample_of_the_baselines(team, ask):
+    interview(team, FIRST)
+    load(team.manager, [scored(f"far{n}", 50, site=f"Far{n % 8}") for n in range(len(VILLAGE))])
+    interview(team, LATER, "2024-06-01")
+    change, gains = ask("change"), LIKELIHOODS[LATER] - LIKELIHOODS[FIRST]
+    expected = np.sqrt((clustered_error(gains) ** 2 + sem(gains) ** 2) / 2)
+    assert change["same_households"]["parts"]["sampling"] == pytest.approx(expected)
+    assert change["sites_visited"] == {"visited": 8, "of": 16}
+
+
+def test_one_site_says_little_of_many_and_all_but_everything_beside_a_stray_household(team, ask):
+    load(team.manager, [scored(n, score, site="Town") for n, score in enumerate(FIRST)])
+    [own] = rates(ask)
+    enlist(team.manager, [{"household": "stray", "site": "Mistyped"}])
+    assert rates(ask)[0]["high"] == pytest.approx(own["high"], abs=0.002)
+    enlist_unvisited(team)
+    assert rates(ask)[0]["high"] - rates(ask)[0]["low"] > 0.8
+    assert rates(ask, site="Town") == [own]
+
+
+@pytest.mark.parametrize("design", ["visited", "drawn"])
+def test_intervals_cover_the_whole_programmes_rate_and_change(team, design):
+    programme = change_programme(None, village_programme(team.organisation), complete_list=True)
+    portfolio, random, runs = Portfolio(programme), np.random.default_rng(1), []
+    for _ in range(300):
+        world = Villages(random, slope=0.3)
+        if design == "drawn":
+            runs.append(world.judged_as_drawn(portfolio, 300, 20))
+        else:
+            runs.append(world.judged(world.surveyed(portfolio, world.visit(12, 80))))
+    assert np.mean(runs, axis=0)[:, 0] == pytest.approx([0.9, 0.9], abs=0.045)
+
+
+def test_a_sample_of_villages_keeps_its_weights_when_followed_up(team, programme, ask):
+    village = np.repeat(np.arange(12), np.arange(12) * 3 + 6)
+    enlist(team.manager, [{"household": str(n), "site": f"V{v}"} for n, v in enumerate(village)])
+    change_programme(None, programme, complete_list=True)
+    api, url = api_as(team.manager), "/api/v1/samples/?programme=loans"
+    assert "the 12 listed" in api.post(url, {"n": 20, "sites": 13}, format="json").json()["sites"][0]
+    assert api.post(url, {"n": 20, "sites": 4, "round": "Baseline"}, format="json").status_code == 201
+    drawn = np.array([int(visit.household.code) for visit in Visit.objects.all()])
+    scores = 80 - 5 * village[drawn]
+    for date, name in (("2023-06-01", "Baseline"), ("2024-06-01", "Midline")):
+        load(team.manager, [scored(n, score, date) for n, score in zip(drawn, scores, strict=True)])
+        overview = ask("overview", round=name)
+        assert overview["rate"]["rate"] == pytest.approx(LIKELIHOODS[scores].mean())
+        assert overview["poor_households"]["of"] == pytest.approx(len(village))
+        assert overview["sites_visited"] == {"visited": 4, "of": 12}
+    others = np.flatnonzero(~np.isin(village, village[drawn]))[:9]
+    load(team.manager, [scored(n, 50) for n in others])
+    overview = ask("overview", round="Baseline")
+    assert overview["poor_households"]["of"] == pytest.approx(len(village))
+    assert overview["sites_visited"]["visited"] == 4
+    enlist(team.manager, [{"household": "nowhere"}])
+    assert "1 listed household" in api.post(url, {"n": 20, "sites": 4}, format="json").json()["sites"][0]
+
+
+def test_an_upgrade_keeps_a_managers_choice_of_no_clusters(team, programme):
+    change_programme(None, make_programme(team, "Untouched"), complete_list=True)
+    for choice in ("site", ""):
+        change_programme(None, programme, cluster_by=choice)
+    migration = import_module("fieldwork.migrations.0005_clusters_by_default")
+    migration.keep_choices(apps, connection.schema_editor())
+    assert dict(Programme.objects.values_list("name", "cluster_by")) == {
+        "Loans": "household",
+        "Untouched": "",
+    }
 
 
 def test_sample_sizes_grow_by_the_design_effect(team, programme, ask):

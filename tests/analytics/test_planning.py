@@ -7,7 +7,7 @@ from analytics.methods.lookup import Lookup, Table
 from analytics.methods.rates import estimate_rates
 from analytics.methods.sample import Sample
 from analytics.methods.sample_size import Design, card_errors, forecast_rate
-from analytics.methods.sampling import draw_sample
+from analytics.methods.sampling import draw_in_two_stages, draw_sample
 from core.errors import InputError
 from tests.analytics.simulated import CURVE, scores
 
@@ -52,6 +52,19 @@ def test_a_seed_repeats_its_sample_and_every_household_has_the_same_chance():
     drawn = np.concatenate([draw_sample(np.zeros(10, int), 3, "overall", seed).rows for seed in range(1000)])
     assert np.bincount(drawn) / 1000 == pytest.approx(0.3, abs=0.05)
     assert len(draw_sample(SITES, 1000, "equal", 1).rows) == 1000
+
+
+def test_two_stages_draw_sites_by_size_and_weights_are_the_inverse_of_the_chances():
+    sizes = np.array([200, 40, 30, 20, 8, 2])
+    site = np.repeat(np.arange(6), sizes)
+    draws = [draw_in_two_stages(site, 30, 3, seed) for seed in range(1500)]
+    assert {(len(draw.rows), len(set(site[draw.rows]))) for draw in draws} == {(30, 3)}
+    times = np.bincount(np.concatenate([np.unique(site[draw.rows]) for draw in draws]))
+    assert times / 1500 == pytest.approx([1, 0.8, 0.6, 0.4, 0.16, 0.04], abs=0.035)
+    for draw in draws[:50]:
+        assert draw.weights.sum() == pytest.approx(300)
+        assert draw.weights[site[draw.rows] == 0].sum() == pytest.approx(200)
+    assert len(draw_in_two_stages(np.repeat(np.arange(4), 5), 15, 2, 1).rows) == 10
 
 
 @pytest.mark.parametrize(("n", "cause"), [(1001, "1 to 1,000"), (2, "each of the 3 sites")])

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, logit
 
+from analytics.methods.interval import Measure
 from analytics.methods.lookup import Lookup, Table
 from analytics.methods.rates import estimate_rates
 from analytics.methods.sample import Sample
@@ -67,13 +68,13 @@ def test_a_census_has_no_sampling_error_and_a_representative_sample_no_group_err
     assert quarter.parts.sampling**2 == pytest.approx(0.75 * p.var(ddof=1) / 500)
     assert quarter.parts.chance**2 == pytest.approx((p * (1 - p)).mean() / 2000)
 
-    [national] = estimate_rates(lookup, Sample(cell), representative=True)
+    [national] = estimate_rates(lookup, Sample(cell), measure=Measure(representative=True))
     assert (national.parts.chance, national.parts.group) == (0, 0)
 
 
 def test_people_count_by_size_and_an_unknown_size_is_left_out():
     sample = Sample(np.array([10, 60, 90]), np.array([2.0, 1, 1]), np.array([6, 3, np.nan]))
-    [rate] = estimate_rates(exact_lookup(), sample, people=True)
+    [rate] = estimate_rates(exact_lookup(), sample, measure=Measure(people=True))
     assert rate.rate == pytest.approx((12 * CURVE[10] + 3 * CURVE[60]) / 15)
     assert rate.n == 2
 

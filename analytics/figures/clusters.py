@@ -1,0 +1,72 @@
+"""How much of a programme its interviews reached, where they were made in only some sites or villages."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analytics.figures.filters import Filters
+from analytics.figures.portfolio import Portfolio
+
+
+@dataclass(frozen=True)
+class SitesVisited:
+    """A figure stands for `of` sites, and has scored interviews from only `visited` of them."""
+
+    visited: int
+    of: int
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """`listed` and `scored` count households by site. `by` is "site" or an attribute.
+
+    With `unlisted`, the programme may have any number of clusters that its list does not show.
+    """
+
+    portfolio: Portfolio
+    by: str
+    listed: np.ndarray
+    scored: np.ndarray
+    unlisted: bool = False
+
+    @property
+    def unvisited(self) -> np.ndarray:
+        return (self.listed > 0) & (self.scored == 0)
+
+    @property
+    def sites_visited(self) -> SitesVisited | None:
+        visited, unvisited = int(np.count_nonzero(self.scored)), int(self.unvisited.sum())
+        return SitesVisited(visited, visited + unvisited) if visited and unvisited else None
+
+    def of(self, rows: np.ndarray) -> np.ndarray:
+        return self.portfolio.clusters(self.by, rows)
+
+    def in_sites(self, wanted: np.ndarray) -> "Clusters":
+        return replace(self, listed=self.listed * wanted, scored=self.scored * wanted)
+
+    def under(self, filters: Filters) -> "Clusters":
+        """The sites that a view stands for. An agent has no households in a site that nobody visited."""
+        wanted = self.portfolio.sites.within(filters.site)
+        return self.in_sites(wanted & ~self.unvisited if filters.agent else wanted)
+
+    def reach(self, group_of_site: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The share of the population that lives in the clusters visited, overall or by group of sites.
+
+        The second is for interviews that lie in one cluster. They speak only for it, unless no other
+        site was visited.
+        """
+        group = np.zeros(len(self.listed), int) if group_of_site is None else group_of_site
+        groups, visited = 1 if group_of_site is None else len(group), self.scored > 0
+        listed = np.bincount(group, self.listed, groups)
+
+        def share(households: np.ndarray) -> np.ndarray:
+            return np.divide(
+                np.bincount(group, households, groups), listed, np.ones(groups), where=listed > 0
+            )
+
+        in_sites = share(self.listed * visited)
+        if_one = np.where(np.bincount(group, visited, groups) > 1, 1.0, in_sites)
+        if self.unlisted:
+            return np.zeros(groups), if_one
+        # The list need not name an attribute's villages, so only those scored are known to live in them.
+        return in_sites if self.by == "site" else share(self.scored), if_one

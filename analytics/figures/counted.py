@@ -1,0 +1,112 @@
+"""The interviews that count in a figure, and their rates."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from analytics.figures.clusters import Clusters, SitesVisited
+from analytics.figures.filters import Filters, Window
+from analytics.figures.portfolio import SharedLine
+from analytics.methods.rates import Rate, estimate_rates
+from analytics.methods.sample import Sample
+from analytics.methods.variance import count_clusters
+
+# What weights rest on: nothing, the interviews' own, each site's size on the list, or a random draw.
+Basis = Literal["interviewed", "given", "sites", "drawn"]
+
+
+@dataclass(frozen=True)
+class Counted:
+    """The interviews that count, as rows and as a sample. `population` is by site, where it is known."""
+
+    window: Window
+    line: SharedLine
+    rows: np.ndarray
+    sample: Sample
+    basis: Basis
+    population: np.ndarray | None = None
+    empty_sites: list[int] = field(default_factory=list)
+    clusters: Clusters | None = None
+    sites_drawn: bool = False
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        return self.sample.cell != self.line.lookup.unscored
+
+    def only(self, wanted: np.ndarray | None) -> "Counted":
+        if wanted is None:
+            return self
+        kept = np.flatnonzero(wanted) if wanted.dtype == bool else wanted
+        return replace(self, rows=self.rows[kept], sample=self.sample.take(kept))
+
+    def of_visited_sites(self) -> "Counted":
+        """For figures that claim nothing about the other sites."""
+        if self.clusters is None or not self.clusters.unvisited.any():
+            return self
+        return replace(self, clusters=self.clusters.in_sites(~self.clusters.unvisited))
+
+    @property
+    def leaves_sites_out(self) -> bool:
+        """Whether the weights stand only for the sites visited."""
+        return self.basis != "given" and not self.sites_drawn
+
+    def as_weighted(self) -> "Counted":
+        """For counts, which are of the households that the weights stand for."""
+        return self.of_visited_sites() if self.leaves_sites_out else self
+
+    @cached_property
+    def cluster(self) -> np.ndarray:
+        assert self.clusters is not None
+        return self.clusters.of(self.rows)
+
+    @cached_property
+    def cluster_count(self) -> int:
+        return int(count_clusters(self.cluster, self.scored)[0])
+
+    def clustered(
+        self,
+        filters: Filters,
+        group: np.ndarray | None = None,
+        groups: int = 1,
+        group_of_site: np.ndarray | None = None,
+    ) -> Sample:
+        """The sample as it was drawn. It has clusters only if it stands for some that were not visited."""
+        if self.clusters is None:
+            return self.sample
+        reach, if_one = self.clusters.under(filters).reach(group_of_site)
+        if (reach < 1).any():
+            spans = (
+                self.cluster_count
+                if group is None
+                else count_clusters(self.cluster, self.scored, group, groups)
+            )
+            reach = np.where(spans > 1, reach, if_one)
+        if not (reach < 1).any():
+            return self.sample
+        weight = self.sample.weight
+        if weight is not None and self.leaves_sites_out and self.clusters.by == "site":
+            # Chance evens out over all the households that the figure stands for.
+            factor = 1 / np.where(reach > 0, reach, 1)
+            weight = weight * (factor if group is None or len(factor) == 1 else factor.take(group))
+        return replace(self.sample, weight=weight, cluster=self.cluster, reach=reach)
+
+    def sites_visited(self, filters: Filters) -> SitesVisited | None:
+        """None unless the interval allows for sites that were not visited."""
+        if self.clusters is None or self.clustered(filters).cluster is None:
+            return None
+        return self.clusters.under(filters).sites_visited
+
+    def rates(
+        self,
+        filters: Filters,
+        group: np.ndarray | None = None,
+        groups: int = 1,
+        group_of_site: np.ndarray | None = None,
+    ) -> list[Rate]:
+        sample = self.clustered(filters, group, groups, group_of_site)
+        return estimate_rates(self.line.lookup, sample, group, groups, filters)
+
+    def rate(self, filters: Filters) -> Rate:
+        return self.rates(filters)[0]

@@ -1,0 +1,92 @@
+"""The variance from sampling: of households, of clusters, or of households within some of the sites."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Variance:
+    """An estimate for each group, with its degrees of freedom."""
+
+    value: np.ndarray
+    freedom: np.ndarray
+
+    @classmethod
+    def of(cls, squares: np.ndarray, units: np.ndarray, if_one: np.ndarray) -> "Variance":
+        """From the squared deviations of sampled units. One unit shows no spread, and gets `if_one`."""
+        several = units > 1
+        value = np.where(several, squares * units / np.maximum(units - 1, 1), if_one)
+        return cls(value, np.where(several, units - 1, np.inf))
+
+    def times(self, factor: np.ndarray) -> "Variance":
+        return Variance(self.value * factor, self.freedom)
+
+    def __add__(self, other: "Variance") -> "Variance":
+        """With Satterthwaite's degrees of freedom."""
+        value = self.value + other.value
+        spread = self.value**2 / self.freedom + other.value**2 / other.freedom
+        return Variance(value, np.divide(value**2, spread, out=np.full(len(value), np.inf), where=spread > 0))
+
+
+@dataclass(frozen=True)
+class Squares:
+    """Each group's squared deviations, of clusters' totals and of single households, and its `clusters`."""
+
+    by_cluster: np.ndarray
+    by_household: np.ndarray
+    clusters: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        cluster: np.ndarray,
+        deviations: np.ndarray,
+        counts: np.ndarray,
+        group: np.ndarray | None = None,
+        groups: int = 1,
+    ) -> "Squares":
+        unit, group_of_unit = _units(cluster, group, groups)
+        totals = np.bincount(unit, deviations, len(group_of_unit))
+        return cls(
+            np.bincount(group_of_unit, totals**2, groups),
+            np.array([deviations @ deviations])
+            if group is None
+            else np.bincount(group, deviations**2, groups),
+            _occupied(unit, group_of_unit, counts, groups),
+        )
+
+
+def two_stage(households: Variance, squares: Squares, reach: np.ndarray, spread: np.ndarray) -> Variance:
+    """Clusters count as far as the population lives outside those visited, and households for the rest.
+
+    After a single cluster, the rest of the population is taken to differ from it with the variance `spread`.
+    """
+    between = Variance.of(squares.by_cluster, squares.clusters, (1 - reach) * spread)
+    # A few clusters can agree by luck, but they never tell more than as many households drawn singly.
+    between = replace(between, value=np.maximum(between.value, squares.by_household))
+    return between.times(1 - reach) + households.times(reach)
+
+
+def count_clusters(
+    cluster: np.ndarray, counts: np.ndarray, group: np.ndarray | None = None, groups: int = 1
+) -> np.ndarray:
+    """Each group's clusters with a household that `counts`."""
+    return _occupied(*_units(cluster, group, groups), counts, groups)
+
+
+def _occupied(unit: np.ndarray, group_of_unit: np.ndarray, counts: np.ndarray, groups: int) -> np.ndarray:
+    occupied = np.zeros(len(group_of_unit), bool)
+    occupied[unit if counts.all() else unit[counts]] = True
+    return np.bincount(group_of_unit[occupied], minlength=groups)
+
+
+def _units(cluster: np.ndarray, group: np.ndarray | None, groups: int) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each household's part of a cluster in a group, and each such part's group."""
+    width = int(cluster.max(initial=0)) + 1
+    unit = cluster if group is None else group.astype(np.int64) * width + cluster
+    # Sorting is slow, and needed only where most of the possible parts are empty.
+    if groups * width <= 4 * len(cluster):
+        return unit, np.arange(groups * width) // width
+    keys, unit = np.unique(unit, return_inverse=True)
+    return unit, keys // width

@@ -1,0 +1,88 @@
+"""Surveys of simulated villages, held in memory and counted as the dashboards count a programme."""
+
+from copy import copy
+from dataclasses import fields, replace
+from datetime import UTC, datetime
+from unittest.mock import patch
+
+import numpy as np
+
+from analytics.columns.frames import EARLIEST, LATEST, Households, Interviews
+from analytics.figures.change import compare
+from analytics.figures.filters import Filters, Window
+from analytics.methods.sampling import draw_in_two_stages
+from core.models import Site
+from fieldwork.actions.programmes import start_programme
+from fieldwork.models import Draw
+from scorecard.actions.cards import publish_card
+from tests.analytics.simulated import CURVE, whole
+from tests.scorecard.cards import small_card
+
+VILLAGES = 60
+TIMES = [Window(str(day), day, day, None, day, day) for day in (0, 365)]
+
+
+def village_programme(organisation):
+    """Its card's table is exact, so that coverage shows the sampling error alone."""
+    Site.objects.bulk_create(
+        Site(organisation=organisation, code=f"V{n}", key=f"v{n:02}") for n in range(VILLAGES)
+    )
+    card, curve = small_card(), tuple(CURVE.tolist())
+    line = replace(card.lines[0], likelihoods=curve, replicates=(curve, curve), group_error=0.0)
+    stored = publish_card(None, organisation, replace(card, lines=(line,)))
+    return start_programme(None, organisation, "Villages", stored)
+
+
+class Villages:
+    """They differ in size, level and gain. With `slope`, the larger are poorer."""
+
+    def __init__(self, random, slope=0.0):
+        self.random, sizes = random, random.integers(20, 80, VILLAGES)
+        self.village = village = np.repeat(np.arange(VILLAGES), sizes)
+        level = random.normal(48, 8, VILLAGES) - slope * (sizes - 50)
+        lasting, gain = level[village] + random.normal(0, 13, len(village)), random.normal(4, 4, VILLAGES)
+        self.scores = [whole(lasting + random.normal(0, 8, len(village)) + gain[village] * t) for t in (0, 1)]
+        self.rate, later = ((random.random(len(village)) < CURVE[side]).mean() for side in self.scores)
+        self.change = later - self.rate
+
+    def visit(self, villages, each):
+        chosen = self.random.choice(VILLAGES, villages, replace=False)
+        return np.concatenate(
+            [self.random.permutation(np.flatnonzero(self.village == v))[:each] for v in chosen]
+        )
+
+    def surveyed(self, portfolio, rows, listed=True):
+        """The portfolio with these households interviewed twice. Unless `listed`, it knows no others."""
+        rows = np.sort(rows)
+        known = np.arange(len(self.village)) if listed else rows
+        site, zeros = portfolio.sites.keys[1 + self.village[known]], np.zeros(len(known), int)
+        households = Households(known, zeros, site, zeros + EARLIEST, zeros + LATEST, named={})
+        family = np.searchsorted(known, rows).repeat(2)
+        columns = {column.name: np.zeros(len(family), int) for column in fields(Interviews)} | {
+            "household": family,
+            "day": np.tile([time.start for time in TIMES], len(rows)),
+            "size": np.ones(len(family)),
+            "weight": np.full(len(family), np.nan),
+            "score": np.column_stack(self.scores)[rows].ravel(),
+            "named": {},
+        }
+        interviews, surveyed = Interviews(**columns), copy(portfolio)
+        surveyed.interviews, surveyed.households = interviews, households
+        surveyed.snapshot = replace(
+            portfolio.snapshot, households=households, interviews=interviews, family_of=np.arange(len(known))
+        )
+        return surveyed
+
+    def judged(self, surveyed):
+        """For the rate and then the change: whether its interval holds the truth, and its half-width."""
+        comparison = compare(surveyed, *TIMES, Filters(picked="no"))
+        pairs = (comparison.first, self.rate), (comparison.same_households.change, self.change)
+        return [(span.low <= truth <= span.high, (span.high - span.low) / 2) for span, truth in pairs]
+
+    def judged_as_drawn(self, portfolio, n, sites):
+        """The same, for a sample that Planning draws in two stages."""
+        sample = draw_in_two_stages(self.village, n, sites, self.random.integers(2**32))
+        surveyed = self.surveyed(portfolio, sample.rows)
+        surveyed.samples = [Draw(pk=1, options={"sites": sites}, created_at=datetime(1960, 1, 1, tzinfo=UTC))]
+        with patch("analytics.figures.draws._visits", return_value=(sample.rows, sample.weights)):
+            return self.judged(surveyed)
