@@ -15,7 +15,7 @@ from core.tables.spelling import typed_cells
 ROWS = 1_048_576
 CELL_LENGTH = 32_767
 TITLE_LENGTH = 31
-OPTIONS = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "remove_timezone": True}
+OPTIONS = {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}
 
 
 def write_excel(file: IO[bytes], blocks: Iterable[pd.DataFrame]) -> None:
@@ -63,9 +63,11 @@ def _write_header(book: xlsxwriter.Workbook, sheet: Worksheet, names: Iterable[s
 
 def _column(cells: pd.Series, sheet: Worksheet) -> tuple[Callable[..., Any], list[Any]]:
     """The function that writes this column's cells, and their values (None for a blank)."""
-    if cells.dtype.kind in "fM":
-        write = sheet.write_datetime if cells.dtype.kind == "M" else sheet.write_number
-        return write, cells.astype(object).where(cells.notna(), None).tolist()
+    if cells.dtype.kind == "M":
+        # Python's own datetimes, which XlsxWriter converts much sooner than pandas'.
+        return sheet.write_datetime, cells.dt.tz_localize(None).to_numpy("datetime64[us]").tolist()
+    if cells.dtype.kind == "f":
+        return sheet.write_number, cells.astype(object).where(cells.notna(), None).tolist()
     if (cells.str.len() > CELL_LENGTH).any():
         raise InputError(f"An Excel cell holds {CELL_LENGTH:,} characters. Choose CSV instead.")
     return sheet.write_string, [_as_text(text) or None for text in cells.tolist()]
