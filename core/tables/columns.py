@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from core.errors import InputError
-from core.tables.builder import only_rows
+from core.tables.compact import only_rows
 from core.tables.lookup import cell_error, find_column, table_name
 from core.tables.missing import MISSING_MARKS, means_no_answer
 from core.tables.spelling import cell_text, column_texts

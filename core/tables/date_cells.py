@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from core.tables.lookup import cell_error, find_column
 from core.tables.missing import MISSING_MARKS
 from core.tables.spelling import column_texts
+from core.tables.texts import matches
 from core.text import unaccented
 
 MONTH_NAMES = [
@@ -93,7 +94,7 @@ def _order_of_other_columns(frame: pd.DataFrame) -> str | None:
     for _, cells in frame.items():
         texts = column_texts(cells)[1][:1000]
         for order, pattern in PROOFS.items():
-            if pc.any(pc.match_substring_regex(texts, pattern)).as_py():
+            if matches(texts, pattern).any():
                 orders.add(order)
     return orders.pop() if len(orders) == 1 else None
 

@@ -19,6 +19,7 @@ from core.tables.builder import TableBuilder
 from core.tables.header import Wanted
 from core.tables.layout import BLOCK_BYTES, SEPARATORS, Layout, decoded, find_layout
 from core.tables.sources import SAVE_AS, Source, check_shape
+from core.tables.texts import TEXT
 
 
 class Irregular(Exception):
@@ -60,11 +61,11 @@ def read_grid(source: Source) -> list[list[str]]:
 def _parse(source: Source, layout: Layout, wanted: Wanted, careful: bool) -> pd.DataFrame:
     header, sample = layout.head.names, layout.sample
     table = TableBuilder(source, layout.head, wanted)
-    kinds = {str(place): pa.string() for place in range(len(header))}
+    kinds = {str(place): TEXT for place in range(len(header))}
     sampled = dict(enumerate(zip_longest(*sample)))
     for place, column in zip(table.places, table.columns, strict=True):
         if not column.plain and 2 * len(set(sampled.get(place, ()))) < len(sample):
-            kinds[str(place)] = pa.dictionary(pa.int32(), pa.string())
+            kinds[str(place)] = pa.dictionary(pa.int32(), TEXT)
     with decoded(source.file, layout.encoding) as text:
         skipped = "".join(islice(_lines(text), layout.lines_to_skip))
         if careful:

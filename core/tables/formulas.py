@@ -9,6 +9,8 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from core.tables.texts import all_bytes
+
 FORMULA_MARKS = "=+@-"
 RISKY = rf"^'*[\t\r\n ]*[{FORMULA_MARKS}]"
 ESCAPED = f"^'({RISKY[1:]})"
@@ -24,7 +26,7 @@ def escape_cells(cells: pa.Array) -> pa.Array:
 
 
 def unescape_cells(cells: pa.Array) -> pa.Array:
-    if not pc.any(pc.starts_with(cells, "'")).as_py():
+    if b"'" not in bytes(all_bytes(cells)):
         return cells
     return pc.replace_substring_regex(cells, ESCAPED, r"\1")
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from core import limits
 from core.errors import InputError
@@ -17,6 +16,7 @@ from core.tables.header import Head, Wanted
 from core.tables.lookup import cell_error
 from core.tables.sources import SAVE_AS, Source, check_shape
 from core.tables.spelling import cell_text, column_texts
+from core.tables.texts import TEXT, matches
 
 BLOCK_CELLS = 3_000_000
 # Before release 14, Stata's text is Western European. UTF-8 then reads as "SÃ©gou".
@@ -70,7 +70,7 @@ def read_labelled(source: Source, wanted: Wanted) -> pd.DataFrame:
 def _refuse_garbled(frame: pd.DataFrame) -> None:
     for name in frame.columns:
         rows, texts = column_texts(frame[name])
-        garbled = pc.match_substring_regex(texts, GARBLED).to_numpy(zero_copy_only=False)
+        garbled = matches(texts, GARBLED)
         if garbled.any() and garbled[rows].any():
             complaint = (
                 "is garbled, as this Stata format cannot hold UTF-8. Save it as Stata 14 or later, or CSV."
@@ -96,5 +96,5 @@ def _cells(values: Any, labels: dict[str, str] | None, stored_as: str) -> pa.Arr
         column = column.astype(np.float32)  # so that 0.1 is not spelled 0.10000000149
     codes, texts = column_texts(column)
     if labels:
-        texts = pa.array([labels.get(text, text) for text in texts.to_pylist()])
-    return pa.DictionaryArray.from_arrays(codes, texts.cast(pa.string()))
+        texts = pa.array([labels.get(text, text) for text in texts.to_pylist()], TEXT)
+    return pa.DictionaryArray.from_arrays(codes, texts)

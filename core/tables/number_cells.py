@@ -11,6 +11,7 @@ from core.errors import InputError
 from core.tables.lookup import cell_error, find_column
 from core.tables.missing import MISSING_MARKS, means_no_answer
 from core.tables.spelling import column_texts, value_texts
+from core.tables.texts import TEXT, matches
 
 CURRENCY = r"(?:\p{Sc}|US\$|R\$|USD|EUR|GBP)"
 FRACTION = r"^-?\d+\.\d+(e[-+]?\d+)?$"
@@ -59,7 +60,7 @@ def _parse(frame: pd.DataFrame, cells: pd.Series, labels: dict[str, float]) -> t
     rows: np.ndarray | slice
     if isinstance(cells.dtype, pd.StringDtype):
         # In pieces, as it was read: joining them would copy every cell.
-        rows, texts = slice(None), pa.array(cells.array, pa.large_string())
+        rows, texts = slice(None), pa.array(cells.array, TEXT)
     else:
         rows, texts = column_texts(cells)
     values = _plain_numbers(texts, frame)
@@ -89,7 +90,7 @@ def _plain_numbers(texts: pa.Array, frame: pd.DataFrame) -> np.ndarray | None:
         return None
     if _points_are_usual(frame) or _proven_mark(texts[:1000]) == ".":
         return values
-    return None if _matches(texts, EITHER_WAY).any() else values
+    return None if matches(texts, EITHER_WAY).any() else values
 
 
 def _points_are_usual(frame: pd.DataFrame) -> bool:
@@ -104,11 +105,11 @@ def _spelled_numbers(
     percent = pc.ends_with(texts, "%").to_numpy(zero_copy_only=False)
     bare = _bare(texts)
     # Where a workbook has real numbers among numbers typed as text, the real ones are spelled with a point.
-    real = _matches(texts, FRACTION) & (column in frame.attrs.get("real_numbers", ()))
+    real = matches(texts, FRACTION) & (column in frame.attrs.get("real_numbers", ()))
     bare = pc.if_else(real, "", bare)
     mark = frame.attrs.get("decimal") or _proven_mark(bare)
     if mark is None:
-        unsure = _matches(bare, EITHER_WAY)[rows]
+        unsure = matches(bare, EITHER_WAY)[rows]
         if unsure.any():
             mark = _mark_of_other_columns(frame, column)
             commas = pc.any(pc.match_substring(bare, ",")).as_py()
@@ -119,7 +120,7 @@ def _spelled_numbers(
                 )
                 raise cell_error(frame, column, unsure, complaint)
     mark = mark or "."
-    valid = _matches(bare, SPELLINGS[mark])
+    valid = matches(bare, SPELLINGS[mark])
     digits = bare.filter(valid)
     for sign in " '" + ("," if mark == "." else "."):
         digits = pc.replace_substring(digits, sign, "")
@@ -136,9 +137,9 @@ def _spelled_numbers(
 
 def _bare(texts: pa.Array) -> pa.Array:
     """Without currency and percent signs, and with plain digits, spaces and minus signs."""
-    if not _matches(texts, r"[^-0-9.,]|\d-$").any():
+    if not matches(texts, r"[^-0-9.,]|\d-$").any():
         return texts
-    if _matches(texts, r"[^\P{Nd}0-9]").any():
+    if matches(texts, r"[^\P{Nd}0-9]").any():
         texts = pa.array([OTHER_DIGIT.sub(_plain_digit, text) for text in texts.to_pylist()], texts.type)
     for pattern, plain in [
         (r"[\x{a0}\x{202f}\x{2009}]", " "),
@@ -159,7 +160,7 @@ def _plain_digit(found: re.Match[str]) -> str:
 
 def _proven_mark(texts: pa.Array) -> str | None:
     """The mark that more cells need. The cells that need the other one then count as faults."""
-    lead = int(_matches(texts, SPELLINGS["."]).sum()) - int(_matches(texts, SPELLINGS[","]).sum())
+    lead = int(matches(texts, SPELLINGS["."]).sum()) - int(matches(texts, SPELLINGS[","]).sum())
     if lead == 0:
         return None
     return "." if lead > 0 else ","
@@ -171,10 +172,6 @@ def _mark_of_other_columns(frame: pd.DataFrame, column: str) -> str | None:
         if name != column:
             texts = _bare(value_texts(cells.astype("str")))
             mark = _proven_mark(texts)
-            if mark and _matches(texts, f"^$|^NA$|{SPELLINGS[mark]}").all():
+            if mark and matches(texts, f"^$|^NA$|{SPELLINGS[mark]}").all():
                 marks.add(mark)
     return marks.pop() if len(marks) == 1 else None
-
-
-def _matches(texts: pa.Array, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)

@@ -1,14 +1,15 @@
 """Reading a table in any of the formats."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from core.tables.builder import Notes
+from core.tables.builder import Notes, SkippedColumnsMatter
 from core.tables.delimited import read_delimited, read_grid
 from core.tables.header import Wanted
-from core.tables.sources import open_source
+from core.tables.sources import Source, open_source
 from core.text import fold
 
 
@@ -42,19 +43,26 @@ def read_table(
         _keys(expect) | (only_keys or frozenset()), only_keys, _keys(numeric), _keys(also), glance
     )
     with open_source(source, name) as opened:
-        if opened.format == "text":
-            frame = read_delimited(opened, wanted)
-        elif opened.format == "workbook":
-            from core.tables.workbooks import read_workbook
-
-            frame = read_workbook(opened, wanted, sheet)
-        else:
-            from core.tables.labelled import read_labelled
-
-            frame = read_labelled(opened, wanted)
+        try:
+            frame = _read(opened, wanted, sheet)
+        except SkippedColumnsMatter:
+            frame = _read(opened, replace(wanted, only=None), sheet)
+            frame = frame.iloc[:, wanted.places(list(frame.columns))]
     unlabelled = {"labels": Notes(), "value_order": Notes(), "codes": Notes()}
     frame.attrs = unlabelled | frame.attrs | {"decimal": decimal, "date_order": date_order}
     return frame
+
+
+def _read(source: Source, wanted: Wanted, sheet: str | None) -> pd.DataFrame:
+    if source.format == "text":
+        return read_delimited(source, wanted)
+    if source.format == "workbook":
+        from core.tables.workbooks import read_workbook
+
+        return read_workbook(source, wanted, sheet)
+    from core.tables.labelled import read_labelled
+
+    return read_labelled(source, wanted)
 
 
 def read_sheets(source: str | Path | bytes, name: str | None = None) -> dict[str, list[list[str]]]:

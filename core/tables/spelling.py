@@ -9,6 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from core.tables.texts import TEXT
+
 # Text is stored as a number only if it would be spelled the same again: 007 and long ids stay text.
 PLAIN_NUMBER = re.compile(r"(?=.{1,15}$)(0|-?[1-9][0-9]*|-?(0(?!\.0000)|[1-9][0-9]*)\.[0-9]*[1-9])")
 
@@ -31,28 +33,23 @@ def cell_text(value: object) -> str:
 
 def number_texts(values: np.ndarray) -> pa.Array:
     """Numbers in the shortest spelling that reads back the same. Whole ones, often ids, have no exponent."""
-    texts = pc.cast(pa.array(values, from_pandas=True), pa.string())
+    texts = pc.cast(pa.array(values, from_pandas=True), TEXT)
     if values.dtype.kind == "f":
         long_and_whole = (np.abs(values) >= 1e6) & (np.abs(values) < 1e16) & (np.floor(values) == values)
         if long_and_whole.any():
-            digits = pc.cast(pa.array(np.where(long_and_whole, values, 0).astype(np.int64)), pa.string())
+            digits = pc.cast(pa.array(np.where(long_and_whole, values, 0).astype(np.int64)), TEXT)
             texts = pc.if_else(long_and_whole, digits, texts)
     return texts.fill_null("") if texts.null_count else texts
 
 
 def value_texts(values: pd.Index | pd.Series) -> pa.Array:
     if isinstance(values.dtype, pd.StringDtype):
-        texts = pa.array(values.array, pa.large_string())
+        texts = pa.array(values.array, TEXT)
         texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
         return texts.fill_null("") if texts.null_count else texts
     if values.dtype.kind in "iuf" and (isinstance(values.dtype, np.dtype) or not values.hasnans):
         return number_texts(values.to_numpy())
-    return pa.array([cell_text(value) for value in values], pa.string())
-
-
-def all_bytes(texts: pa.Array) -> pa.Buffer | bytes:
-    """The texts run together, which are much quicker to search than each by itself. A slice has more."""
-    return texts.buffers()[2] or b""
+    return pa.array([cell_text(value) for value in values], TEXT)
 
 
 def column_texts(column: pd.Series) -> tuple[np.ndarray, pa.Array]:

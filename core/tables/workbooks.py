@@ -13,6 +13,7 @@ from core.tables.confined import TRIM, Ask, decoding
 from core.tables.header import HEAD_ROWS, Wanted, find_header, read_head
 from core.tables.sources import Source, check_shape
 from core.tables.spelling import cell_text
+from core.tables.texts import TEXT
 from core.text import fold, quoted, suggest
 from core.wording import listed
 
@@ -96,4 +97,4 @@ def _columns(rows: list[list[Any]], real: set[int], places: list[int]) -> list[p
     """Adds to `real` the places of columns in which the workbook stores numbers."""
     columns = {place: [row[place] for row in rows] for place in places}
     real.update(place for place, cells in columns.items() if float in map(type, cells))
-    return [pa.array(list(map(cell_text, cells)), pa.string()) for cells in columns.values()]
+    return [pa.array(list(map(cell_text, cells)), TEXT) for cells in columns.values()]

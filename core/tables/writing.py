@@ -15,7 +15,8 @@ import pyarrow.compute as pc
 
 from core.errors import InputError
 from core.tables.formulas import FORMULA_MARKS, escape_cells
-from core.tables.spelling import all_bytes, column_texts, number_texts, value_texts
+from core.tables.spelling import column_texts, number_texts, value_texts
+from core.tables.texts import TEXT, all_bytes
 
 BLOCK_ROWS = 100_000
 ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".zip", ".xlsx", ".dta", "")
@@ -76,7 +77,7 @@ def csv_chunks(blocks: Iterable[pd.DataFrame], separator: str = ",") -> Iterator
     for number, block in enumerate(blocks):
         columns = [_csv_column(cells, separator) for _, cells in block.items()]
         if number == 0:
-            names = _safe(pa.array([str(name) for name in block.columns], pa.string()), separator)
+            names = _safe(pa.array([str(name) for name in block.columns], TEXT), separator)
             header = (separator.join(names.to_pylist()) + "\n").encode()
             # Excel misreads accents without the mark, but some scripts trip on it: add it only where needed.
             plain = header.isascii() and all(bytes(all_bytes(texts)).isascii() for _, texts in columns)
@@ -84,8 +85,8 @@ def csv_chunks(blocks: Iterable[pd.DataFrame], separator: str = ",") -> Iterator
         for start in range(0, len(block), BLOCK_ROWS):
             rows = slice(start, start + BLOCK_ROWS)
             cells = [texts[rows] if codes is None else texts.take(codes[rows]) for codes, texts in columns]
-            lines = pc.binary_join_element_wise(*cells, separator)
-            text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+            lines = pc.binary_join_element_wise(*cells, pa.scalar(separator, TEXT))
+            text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), pa.scalar("\n", TEXT))
             yield text[0].as_buffer().to_pybytes() + b"\n"
 
 
@@ -107,7 +108,6 @@ def _csv_column(cells: pd.Series, separator: str) -> tuple[np.ndarray | None, pa
 
 
 def _safe(texts: pa.Array, separator: str) -> pa.Array:
-    texts = texts.cast(pa.string())
     letters = bytes(all_bytes(texts))
     if any(mark in letters for mark in FORMULA_MARKS.encode()):
         texts = escape_cells(texts)
@@ -115,5 +115,6 @@ def _safe(texts: pa.Array, separator: str) -> pa.Array:
     marks = f'"\r\n\t;|{separator}'
     if not any(mark in letters for mark in marks.encode()):
         return texts
-    enclosed = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    quote, nothing = pa.array(['"', ""], TEXT)
+    enclosed = pc.binary_join_element_wise(quote, pc.replace_substring(texts, '"', '""'), quote, nothing)
     return pc.if_else(pc.match_substring_regex(texts, f"[{marks}]"), enclosed, texts)

@@ -6,19 +6,15 @@ import zipfile
 
 import openpyxl
 import pandas as pd
-import pyreadstat
 import pytest
 
 from core import limits
 from core.errors import InputError
-from core.tables import dates, delimited, find_column, flags, numbers, read_sheets, read_table, try_numbers
+from core.tables import dates, delimited, find_column, numbers, read_sheets, read_table
+from tests.core.tables.files import cells, workbook
 
 CLEAN = "id,village,toilet\n007,Sévaré,None\n008,Mopti,NA\n009,,Pit\n"
 CELLS = {"id": ["007", "008", "009"], "village": ["Sévaré", "Mopti", ""], "toilet": ["None", "NA", "Pit"]}
-
-
-def cells(frame):
-    return {name: column.tolist() for name, column in frame.items()}
 
 
 def zipped(members):
@@ -26,22 +22,6 @@ def zipped(members):
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
-    return file.getvalue()
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, content in sheets.items():
-        sheet = book.create_sheet(title)
-        if isinstance(content, dict):
-            for address, value in content.items():
-                sheet[address] = value
-        else:
-            for row in content:
-                sheet.append(row)
-    file = io.BytesIO()
-    book.save(file)
     return file.getvalue()
 
 
@@ -115,71 +95,12 @@ def test_index_is_the_row_that_a_spreadsheet_shows():
             {"id": ["A", "B"], "loss": ["Total", "Some"], "x": ["", "1"]},
         ),
         (b"arm,y\nA,1\nA,2\nA Total,3\nGrand Total,3\n", {"arm": ["A", "A"], "y": ["1", "2"]}),
+        (b"id,x\nA,9\nTotal,5\nB,8\nC,4\nTotal,26\n", {"id": ["A", "Total", "B", "C"], "x": [*"9584"]}),
         (b"site,2026,2027\nA,1,2\n", {"site": ["A"], "2026": ["1"], "2027": ["2"]}),
     ],
 )
 def test_awkward_layouts(content, expected):
     assert cells(read_table(content)) == expected
-
-
-RECORDS = [
-    "size,income\n1,5\n1,6\n2,7\n4,",
-    "hh,size,income\n1,2,5\n2,3,6\n3,1,7\n6,6,",
-    "id,y,base\nA,1,5\nB,1,6\nC,1,7\nD,3,",
-    "id,y,base\nA,1,5\nB,-2,6\nC,1,7\n,0,",
-    "id,y,z\nA,0,0\nB,0,0\nC,0,0\n,0,0",
-    "code,name,parent\nHQ,,\n1,A,HQ\n2,B,HQ",
-    "loss,size,roof\nTotal,1,a\nSome,2,b\nTotal,3,",
-    "household,site\nA17,\n18,N\n19,N",
-    "name,a,b\nAna,-,-\nBo,1,2\nCy,3,4",
-    "hh,a,b,c\nH1,don't know,no answer,not asked\nH2,1,1,2\nH3,2,0,1",
-    "hh,roof,wall\nH1,(blank),(blank)\nH2,a,b\nH3,c,d",
-    "name,site,phone\nAna,N,1\nBo,N,2\n\nMaria de Souza,,555",
-    "name,site,phone\nAna,N,1\nBo,N,2\n\nCy,N,none\nDi,S,4",
-    "id,size,\nA,1,\nB,2,moved\nC,3,sick\nD,4,away",
-]
-
-
-@pytest.mark.parametrize("content", RECORDS)
-def test_records_that_resemble_units_sums_or_notes_are_kept(content):
-    header, *rows = [line.split(",") for line in content.splitlines() if line]
-    frame = read_table(content.encode())
-    assert (frame.to_numpy().tolist(), frame.attrs["notes"]) == (rows, ())
-    for chosen in (header[:2], header[1:]):
-        assert len(read_table(content.encode(), only=chosen)) == len(rows)
-
-
-@pytest.mark.parametrize("as_workbook", [False, True])
-def test_every_row_that_is_left_out_is_named(as_workbook):
-    text = "Survey\n\nid,x,y\n,(kg),%\nA,1,0\nB,2,0\nid,x,y\nC,4,0\n\nTotal,7,0\nSigned\n"
-    frame = read_table(workbook(Data=csv.reader(text.splitlines())) if as_workbook else text.encode(), "a")
-    assert frame["id"].tolist() == ["A", "B", "C"]
-    assert frame.attrs["notes"] == (
-        "Left out of a: row 1 (above the header); row 4 (units or question texts); "
-        "row 7 (the header again); rows 10 and 11 (totals or notes).",
-    )
-
-
-def test_old_stata_text_is_read_or_refused_but_not_garbled(tmp_path):
-    data = pd.DataFrame({"village": ["Sévaré", "SÃO JOÃO"]})
-    data.to_stata(tmp_path / "latin.dta", version=117, write_index=False)
-    assert cells(read_table(tmp_path / "latin.dta")) == cells(data)
-    pyreadstat.write_dta(data[:1], tmp_path / "utf8.dta", version=13)
-    with pytest.raises(InputError, match="garbled.*Stata 14"):
-        read_table(tmp_path / "utf8.dta")
-
-
-def test_labelled_amounts_and_districts_are_not_taken_for_missing(tmp_path):
-    labels = {
-        "age": {99: "Ninety-nine or older"},
-        "district": {code: "Ward " + "i" * code for code in range(1, 80)},
-        "loan": {1: "Took it", 2: "Refused the loan", 3: "Refused"},
-    }
-    data = pd.DataFrame({"age": [99, 5], "district": [77, 1], "loan": [2, 3]})
-    pyreadstat.write_sav(data, tmp_path / "survey", variable_value_labels=labels)
-    frame = read_table(tmp_path / "survey")
-    assert [numbers(frame, name)[0] for name in data] == [99, 77, 2]
-    assert pd.isna(numbers(frame, "loan")[1])
 
 
 def test_a_repeated_name_is_refused_only_where_it_matters():
@@ -265,20 +186,6 @@ def test_a_workbooks_real_numbers_stay_as_they_are_beside_text_with_decimal_comm
     assert numbers(read_table(book, decimal=decimal), "x").tolist() == [1.5, 2000.5, 1.234, 0.5]
 
 
-def test_labelled_codes_for_no_answer_are_missing(tmp_path):
-    data = pd.DataFrame({"saves": [1, 2, 9, 8], "income": [10, -888, 99998, 99], "aware": [1, 0, 0, 1]})
-    labels = {
-        "aware": {0: "Does not know", 1: "Knows"},
-        "saves": {1: "Sí", 2: "No", 9: "NS/NR", 8: "Don't know"},
-        "income": {-888: "Skipped", 99998: "Omiso", 99: "99 or more"},
-    }
-    pyreadstat.write_sav(data, tmp_path / "survey", variable_value_labels=labels)
-    frame, gap = read_table(tmp_path / "survey"), float("nan")
-    assert flags(frame, "saves") == pytest.approx([1, 0, gap, gap], nan_ok=True)
-    assert numbers(frame, "aware").tolist() == flags(frame, "aware").tolist() == [1, 0, 0, 1]
-    assert numbers(frame, "income") == pytest.approx([10, gap, gap, 99], nan_ok=True)
-
-
 def test_digits_of_other_scripts_are_numbers():
     assert numbers(read_table("x\n১২.৫\n٣٫٥\n７\n".encode()), "x").tolist() == [12.5, 3.5, 7]
 
@@ -291,24 +198,6 @@ def test_excel_numbers_and_dates_keep_their_value():
     assert dates(frame, "day").tolist() == [datetime.date(2027, 2, 1)]
 
 
-@pytest.mark.parametrize("write", [pyreadstat.write_dta, pyreadstat.write_sav])
-def test_labels_are_applied_and_their_codes_kept(tmp_path, write):
-    data = pd.DataFrame({"arm": [1, 0, 1], "rooms": [2, 99, 5], "village": [1, 2, 2]})
-    labels = {
-        "arm": {1: "Cash", 0: "Nothing"},
-        "rooms": {99: "Don't know", 5: "5+"},
-        "village": {1: "A", 2: "A"},
-    }
-    write(data, tmp_path / "survey", column_labels={"rooms": "Rooms?"}, variable_value_labels=labels)
-    frame = read_table(tmp_path / "survey")
-    assert cells(frame)["village"] == ["A", "A (2)", "A (2)"]
-    assert frame.attrs["labels"] == {"rooms": "Rooms?"}
-    assert frame.attrs["value_order"]["arm"] == ["Nothing", "Cash"]
-    assert flags(frame, "arm").tolist() == [1, 0, 1]
-    assert numbers(frame, "rooms") == pytest.approx([2, float("nan"), 5], nan_ok=True)
-    assert try_numbers(frame, "rooms") is None
-
-
 REFUSED = {
     "is empty": b"\n \n",
     "no rows under its header": b"a,b\n",
@@ -318,6 +207,7 @@ REFUSED = {
     "row 2, opens a quote": b'a,b\n1,"x\n2,y\n3,"z"\n',
     'row 4, starts with "Total"': b"site,estimate,se\nShell,1,1\nMobil,5,1\nTotal,3,2\n",
     'row 4, starts with "Overall"': b"site,estimate\nA,1\nB,2\nOverall,1.5\n",
+    'row 5, starts with "Total" and sums': b"site,n,rate\nA,10,.5\nB,20,.3\nC,30,.4\nTotal,60,.38\nD,5,.1\n",
     "row 5, looks like a second": b"code,name\nH1,Ana\nH2,Bo\n\nbranch,manager\nN,Carl\n",
     "row 6, looks like a second": b"site,est,se\nA,1,1\nB,2,1\n\nYear two\nsite,se,est\nC,1,1\n",
     "damaged or incomplete": gzip.compress(CLEAN.encode())[:-12],

@@ -1,7 +1,7 @@
-"""Rows that spreadsheets put among the records, and that would count as one more household or site."""
+"""Totals and notes in a spreadsheet, which would count as one more household or site."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.errors import InputError
+from core.tables.compact import blank_cells
 from core.tables.lookup import table_name
-from core.tables.missing import MISSING_MARKS
 from core.tables.number_cells import try_numbers
 from core.tables.spelling import column_texts
+from core.tables.texts import TEXT, all_bytes, is_word, matches
 from core.text import fold, quoted, unaccented
 
 TOTAL = re.compile(
@@ -23,7 +24,11 @@ TOTAL = re.compile(
 # A note on the source, or the end of a pasted block.
 NOTE = re.compile(r"(source|fuente|fonte|not[ae]s?) ?: |```$")
 SUBTOTAL = r"(?i)^(sub-? ?|sous-)?total:? ?| (sub-?)?total$"
+SAYS_TOTAL = r"(?i)\b(sub)?tota(l|ux)"
 ROWS_CHECKED = 20
+ROUNDING = 1e-3
+# In one column of small counts, a record can be the sum of the rows above it by chance.
+LARGEST_CHANCE_SUM = 20
 
 
 @dataclass
@@ -42,7 +47,7 @@ def find_footer(columns: Mapping[int, pa.Array], filled: np.ndarray, start: int)
     def like_a_record(place: int) -> bool:
         _, *others = cells_of(place).values()
         usual = max(len(cells_of(each)) for each in (filled[0], filled[len(filled) // 2]))
-        return len(others) + 1 >= usual or any(map(_is_word, others))
+        return len(others) + 1 >= usual or any(map(is_word, others))
 
     def is_category(column: int, text: str) -> bool:
         """A "Total" that comes again, unless it closes each group with a row of only numbers and gaps."""
@@ -63,7 +68,7 @@ def find_footer(columns: Mapping[int, pa.Array], filled: np.ndarray, start: int)
                 footer.total_in = first
                 if like_a_record(place):
                     footer.doubtful[start + place] = text
-        elif len(columns) > 1 and len(row) == 1 and (" " in text or _is_word(text)):
+        elif len(columns) > 1 and len(row) == 1 and (" " in text or is_word(text)):
             lone[start + place] = text
         else:
             break
@@ -94,6 +99,61 @@ def subtotals(labels: pd.Series) -> np.ndarray:
     return pc.and_(pc.not_equal(groups, texts), of_a_group).to_numpy(zero_copy_only=False)[rows]
 
 
+def total_labels(leading: Iterable[pa.Array], start: int) -> dict[int, str]:
+    """By row, the first filled cells that say "total". Takes a block's first columns and its first row."""
+    labels: dict[int, str] = {}
+    passed: list[pa.Array] = []
+    for cells in leading:
+        letters = bytes(all_bytes(getattr(cells, "dictionary", cells)))
+        if b"ota" in letters or b"OTA" in letters:
+            texts = cells.cast(TEXT)
+            places = np.flatnonzero(np.all([matches(texts, SAYS_TOTAL), *map(blank_cells, passed)], axis=0))
+            found = pc.utf8_trim_whitespace(texts.take(places))
+            labels.update(zip((start + places).tolist(), found.to_pylist(), strict=True))
+        passed.append(cells)
+    return labels
+
+
+def totals_among_records(frame: pd.DataFrame, stray: np.ndarray, by_row: Mapping[int, str]) -> np.ndarray:
+    """The rows that say "total" and hold the sums of the rows above them, or of those since the last total.
+
+    A site or an answer may be called Total, so small sums count only if all rows with that label hold them.
+    """
+    found = np.zeros(len(frame), dtype=bool)
+    places = np.flatnonzero(frame.index.isin(by_row) if by_row else ())
+    if len(places) < 2 and stray[places].all():
+        return found
+    labels = np.array([by_row[row] for row in frame.index[places]], dtype=object)
+    alone = ~pd.Index(labels).duplicated(keep=False)
+    wrong, right, beyond_chance = np.zeros((3, len(places)), dtype=bool)
+    for name, cells in frame.items():
+        if (wrong & ~alone).all():
+            break
+        values = try_numbers(frame, str(name))
+        if values is None:
+            own = cells.iloc[places].to_numpy()
+            wrong |= (own != "") & (own != labels)
+            continue
+        totals, parts = values[places], np.nan_to_num(values)
+        with_namesakes = (np.cumsum(parts) - parts)[places]
+        parts[places] = 0
+        sums, counts = np.cumsum(parts)[places], np.cumsum(parts != 0)[places]
+        possible = np.stack([sums, np.diff(sums, prepend=0), with_namesakes])
+        adds_up = np.isclose(possible, totals, rtol=ROUNDING, atol=0).any(axis=0)
+        wrong |= ~adds_up & ~np.isnan(totals)
+        right |= adds_up & (totals != 0) & (counts > 1)
+        beyond_chance |= adds_up & (np.abs(totals) > LARGEST_CHANCE_SUM) & (counts > 2)
+    for place in np.flatnonzero(wrong & beyond_chance & alone & ~stray[places]):
+        if TOTAL.match(unaccented(labels[place])):
+            raise InputError(
+                f"{table_name(frame)}, row {frame.index[places[place]]}, starts with {quoted(labels[place])} "
+                "and sums up the rows above it in some columns. Delete it or, if it is a record, move it up."
+            )
+    summing = set(labels[right]) - set(labels[wrong])
+    found[places] = np.array([label in summing for label in labels]) | (beyond_chance & ~wrong)
+    return found
+
+
 def may_be_sums(row: list[str]) -> bool:
     return "" in row and not any(letter.isalpha() for cell in row for letter in cell)
 
@@ -112,36 +172,5 @@ def ends_with_sums(frame: pd.DataFrame, has_label: bool) -> bool:
     return telling
 
 
-def refuse_second_table(frame: pd.DataFrame, empty_rows: np.ndarray) -> None:
-    """Its header comes behind an empty row, and perhaps a title."""
-    behind = np.unique(frame.index.searchsorted(empty_rows)) if len(empty_rows) else empty_rows
-    behind = behind[(behind > 0) & (behind < len(frame))][-ROWS_CHECKED:]
-    for end in behind.tolist():
-        for place in range(end, min(end + 2, len(frame) - 1)):
-            if _is_header(frame, place, frame.iloc[max(end - 30, 0) : end]):
-                raise InputError(
-                    f"{table_name(frame)}, row {frame.index[place]}, looks like a second table's header. "
-                    "Give each table its own file. If it is a record, delete the empty row above it."
-                )
-
-
-def _is_header(frame: pd.DataFrame, place: int, above: pd.DataFrame) -> bool:
-    """All words, of which none is a value of its column: the same names again, or words under numbers."""
-    row = {name: cell for name, cell in frame.iloc[place].items() if cell}
-    if len(row) < 2 or not all(
-        _is_word(cell) and cell not in above[name].array for name, cell in row.items()
-    ):
-        return False
-    names = set(map(fold, frame.columns))
-    if sum(fold(cell) in names for cell in row.values()) > 1:
-        return True
-    return any(len(above) > 1 and all(any(map(str.isdigit, cell)) for cell in above[name]) for name in row)
-
-
-def _is_word(cell: str) -> bool:
-    return any(map(str.isalpha, cell)) and not any(map(str.isdigit, cell)) and fold(cell) not in MISSING_MARKS
-
-
 def _adds_up(parts: np.ndarray, total: float) -> bool:
-    # The cells may be rounded.
-    return bool(np.isclose(np.nansum(parts), total, rtol=1e-3, atol=0))
+    return bool(np.isclose(np.nansum(parts), total, rtol=ROUNDING, atol=0))
