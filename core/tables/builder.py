@@ -158,8 +158,10 @@ class TableBuilder:
             footer = totals.find_footer(columns, filled, block.start)
         stray = frame.index.isin(footer.rows) if footer.rows else np.zeros(len(frame), dtype=bool)
         read = dict(zip(self.places, self.columns, strict=True))
+        if footer.total_in is not None and self._total_labels.keys() - footer.rows:
+            self._need_every_column()
         if footer.total_in in read:
-            stray |= totals.subtotals(frame[read[footer.total_in].name])
+            stray |= totals.subtotals(frame, read[footer.total_in].name, stray)
         elif not footer.rows and totals.may_be_sums(last_row(columns)):
             label = columns[self._label][filled[-1]].as_py().strip()
             stray[-1] = totals.ends_with_sums(frame, has_label=bool(label))

@@ -38,7 +38,9 @@ def like_headers(columns: Collection[Any], count: int) -> np.ndarray:
     """The places of rows in which no cell is a number or a common answer. Most files have none."""
     places = np.arange(count if len(columns) > 1 else 0)
     # Columns with few texts rule out most rows, and at the least cost.
-    for values in sorted(columns, key=lambda values: len(getattr(values, "categories", values))):
+    for values in sorted(
+        columns, key=lambda each: len(each.categories if isinstance(each, pd.Categorical) else each)
+    ):
         if not len(places):
             break
         if isinstance(values, pd.Categorical):

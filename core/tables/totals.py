@@ -91,12 +91,16 @@ def check_totals(frame: pd.DataFrame, stray: np.ndarray, doubtful: Mapping[int, 
             )
 
 
-def subtotals(labels: pd.Series) -> np.ndarray:
+def subtotals(frame: pd.DataFrame, column: str, footer: np.ndarray) -> np.ndarray:
     """Rows such as "North Total" or "Subtotal", in the column that ends with the grand total."""
-    rows, texts = column_texts(labels)
+    rows, texts = column_texts(frame[column])
     groups = pc.replace_substring_regex(texts, SUBTOTAL, "")
     of_a_group = pc.or_(pc.is_in(groups, texts), pc.equal(groups, ""))
-    return pc.and_(pc.not_equal(groups, texts), of_a_group).to_numpy(zero_copy_only=False)[rows]
+    found = pc.and_(pc.not_equal(groups, texts), of_a_group).to_numpy(zero_copy_only=False)[rows]
+    # A site may be called Total. Its rows are full, or hold other words.
+    bare = matches(texts, "(?i)^total$")[rows] & ~footer
+    checked = frame.iloc[np.flatnonzero(bare)[:ROWS_CHECKED]].to_numpy().tolist() if bare.any() else []
+    return found & ~bare if any(all(row) or sum(map(is_word, row)) > 1 for row in checked) else found
 
 
 def total_labels(leading: Iterable[pa.Array], start: int) -> dict[int, str]:

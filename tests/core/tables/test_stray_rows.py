@@ -64,6 +64,14 @@ def test_totals_among_the_records_are_left_out(monkeypatch, rows, left_out, only
     assert frame.attrs["notes"] == (f"Left out of a: {left_out} (totals or notes).",)
 
 
+@pytest.mark.parametrize("only", [None, ["site", "x"]])
+@pytest.mark.parametrize("last", ["Total,,317", "Grand Total,,317"])
+def test_a_site_called_total_is_kept_above_a_real_total(last, only):
+    rows = ["site,town,x", "Shell,Gao,12", "Total,Kati,5", *["Agip,San,1"] * 300, last]
+    for content in ("\n".join(rows).encode(), workbook(Data=csv.reader(rows))):
+        assert numbers(read_table(content, only=only), "x").tolist() == [12, 5, *[1] * 300]
+
+
 @pytest.mark.parametrize("numeric", [(), ["y", "base"]])
 @pytest.mark.parametrize(
     ("second", "row"),
