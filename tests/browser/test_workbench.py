@@ -25,6 +25,7 @@ def test_from_a_survey_to_a_published_card(server, page):
     page.get_by_role("button", name="Take Region").click()
     expect(page.get_by_text("2 of 10")).to_be_visible()
     expect(page.get_by_text("of the points. Avoiding it")).to_be_visible()
+    expect(page.get_by_role("columnheader", name="Points")).to_have_count(2)
     assert_accessible(page)
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_text("1 of 10")).to_be_visible()
