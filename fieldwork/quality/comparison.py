@@ -10,11 +10,10 @@ from django.db.models.functions import Coalesce
 
 from core import limits
 from core.models import User
-from fieldwork.definition import definition_of
+from fieldwork.definition import Definition, definition_of
 from fieldwork.models import Draw, Household, Interview, Kind, Programme, State, Visit
 from fieldwork.models.households import FAMILY
 from fieldwork.quality.selection import AGENT_NAME, visible_interviews
-from scorecard.methods.card import Card
 from scorecard.methods.scoring import decode
 
 # A back-check that names no interview repeats the household's latest, if that is no older than this.
@@ -25,20 +24,25 @@ LONGEST_GAP = datetime.timedelta(days=90)
 class Pair:
     first: Any
     check: Any
-    card: Card
+    definition: Definition
 
     def answers(self) -> list[tuple[str, str, str]]:
         """Each question that was answered both times, with the two answers."""
-        given = zip(self.card.questions, decode(self.first.codes), decode(self.check.codes), strict=False)
+        questions = self.definition.by_pk[self.first.version].card.questions
+        given = zip(questions, decode(self.first.codes), decode(self.check.codes), strict=False)
         return [
             (question.text, question.answers[first].label, question.answers[again].label)
             for question, first, again in given
             if first >= 0 and again >= 0
         ]
 
+    def score(self, row: Any) -> int | None:
+        return self.definition.main_score(self.definition.by_pk[row.version], row.score, row.scores)
+
     @property
     def gap(self) -> int | None:
-        return None if None in (self.first.score, self.check.score) else self.check.score - self.first.score
+        first, again = self.score(self.first), self.score(self.check)
+        return None if first is None or again is None else again - first
 
     def as_json(self) -> dict[str, Any]:
         def side(row: Any) -> dict[str, Any]:
@@ -47,7 +51,7 @@ class Pair:
                 "id": row.client_id,
                 "date": row.date,
                 "agent": row.asker,
-                "score": row.score,
+                "score": self.score(row),
             }
 
         differences = [
@@ -81,6 +85,7 @@ def _rows(interviews: QuerySet[Interview]) -> list[Any]:
         "version",
         "codes",
         "score",
+        "scores",
     )
     return list(named.order_by("date", "pk").values_list(*columns, named=True))
 
@@ -88,7 +93,7 @@ def _rows(interviews: QuerySet[Interview]) -> list[Any]:
 def find_pairs(user: User, programme: Programme, back_checks: QuerySet[Interview]) -> list[Pair]:
     """Corrections count on both sides. Two card versions cannot be compared, so they make no pair."""
     checks = _rows(back_checks.filter(kind=Kind.BACK_CHECK, state=State.CURRENT))
-    versions, pairs = definition_of(programme).by_pk, []
+    definition, pairs = definition_of(programme), []
     for start in range(0, len(checks), limits.BATCH_ITEMS):
         own = checks[start : start + limits.BATCH_ITEMS]
         families = {check.family for check in own}
@@ -110,7 +115,7 @@ def find_pairs(user: User, programme: Programme, back_checks: QuerySet[Interview
                 row for row in history[check.family] if check.date - LONGEST_GAP <= row.date <= check.date
             ]
             if (fitting := named or recent) and fitting[-1].version == check.version:
-                pairs.append(Pair(fitting[-1], check, versions[check.version].card))
+                pairs.append(Pair(fitting[-1], check, definition))
     return pairs
 
 

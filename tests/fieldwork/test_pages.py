@@ -7,9 +7,18 @@ from fieldwork.actions.extra_questions import save_extra_question
 from fieldwork.actions.programmes import change_programme
 from fieldwork.models import Household, Interview, KeptSubmission, Source
 from scorecard.actions.cards import publish_card
-from tests.fieldwork.programmes import ANSWERS, counted, item, make_programme, published_card, record, stored
+from tests.fieldwork.programmes import (
+    ANSWERS,
+    BETTER_OFF,
+    counted,
+    item,
+    make_programme,
+    published_card,
+    record,
+    stored,
+)
 from tests.scorecard.cards import small_card
-from tests.support.people import pages_as
+from tests.support.people import api_as, pages_as
 
 pytestmark = pytest.mark.usefixtures("programme")
 LOANS = "/programmes/loans/"
@@ -196,6 +205,9 @@ def test_pages_show_the_main_lines_score_where_points_differ(team):
     assert interview.score == 50
     assert "Score 37" in pages.get(interview.get_absolute_url()).text
     assert '"number">37<' in pages.get("/programmes/differing/interviews/").text
+    stored(team.manager, programme="differing", kind="back_check", answers=BETTER_OFF)
+    report = api_as(team.manager).get("/api/v1/programmes/differing/back-checks/?since=2027-01-01").json()
+    assert (report["pairs"][0]["first"]["score"], report["gap"]) == (37, 35 - 11)
 
 
 def test_the_first_steps_lead_to_the_newest_programme_or_to_starting_one(team, outsiders):
