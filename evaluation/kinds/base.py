@@ -49,6 +49,10 @@ def with_sources(report: Report, tables: Tables) -> Report:
     return replace(report, source=source, notes=[*report.notes, *notes])
 
 
+def without(options: Values, *names: str) -> Values:
+    return {name: value for name, value in options.items() if name not in names}
+
+
 def better_field() -> serializers.ChoiceField:
     return serializers.ChoiceField(
         DIRECTIONS,

@@ -58,20 +58,15 @@ def _design(study: Study) -> str:
 def cautions(checks: Checks, outcome: Outcome, arm: str) -> Iterator[str]:
     """What a result must say for itself. An empty `arm` means all of them."""
     study = checks.cohort.study
+    equally = "" if checks.measures.weights is None else ", with every household counted equally"
     for row in checks.attrition:
         if row.bounds and row.outcome == outcome and arm in ("", row.arm):
             yield (
                 f"{row.lost:.0%} of households in {row.arm} have no result, against {row.control_lost:.0%} "
                 f"in {study.arms[0]}. Depending on who they were, the difference could be from "
                 f"{_span(row.bounds, outcome.scale)} {outcome.unit}".rstrip()
-                + " (Lee bounds)."
+                + f" (Lee bounds{equally})."
             )
-    if checks.measures.weights is not None:
-        yield (
-            "The interviews carry sampling weights, which the dashboard uses. This effect counts every "
-            "household in the study equally, so it describes them and not the population behind them. An "
-            "evaluator can weight it: change the options, and choose sampling_weight as the weight."
-        )
     if checks.nearly_whole_sites:
         yield (
             "Nearly every household is in the same arm as the rest of its site. If sites were assigned, not "
@@ -107,6 +102,10 @@ def _sizes(checks: Checks) -> list[Block]:
         rows.append([size.arm, *(f"{count:,}" for count in counts)])
     caption = "Households count in the arm that they were assigned to, whatever moves or merges followed."
     blocks: list[Block] = [Table("The arms", header, rows, caption)]
+    if checks.measures.weights is not None:
+        blocks.append(
+            "Effects use the interviews' sampling weights. These checks count every household equally."
+        )
     if merged := checks.measures.merged_together:
         blocks.append(
             f"Records merged into another assigned household: {merged:,}. Each keeps its own arm and "

@@ -14,6 +14,7 @@ from evaluation.methods.bayes.posterior import Estimate
 from evaluation.methods.bayes.result import Result
 from evaluation.methods.studies.contrasts import Arms
 from evaluation.models import Analysis
+from evaluation.studies.snapshots import SAMPLING_WEIGHT
 
 
 class Findings:
@@ -65,10 +66,9 @@ class Findings:
             tables.numbers(table, name).astype(int) for name in ("arm_number", "site", "stratum")
         )
         clusters = sites if self.context["unit"] == "site" else np.arange(len(table))
-        arms, number = (
-            Arms(numbers, clusters, strata if strata.any() else None),
-            self.context["arms"].index(arm),
-        )
+        weights = tables.numbers(table, SAMPLING_WEIGHT) if self.context.get("weighted") else None
+        arms = Arms(numbers, clusters, strata if strata.any() else None, weights)
+        number = self.context["arms"].index(arm)
         rows = []
         for place, question in enumerate(self.context["questions"]):
             after, before = (

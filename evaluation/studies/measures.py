@@ -112,9 +112,19 @@ class Measures:
 
     @cached_property
     def weights(self) -> np.ndarray | None:
-        """The follow-up interviews' sampling weights, if they differ. A blank weight is 1."""
-        weights = np.nan_to_num(self._take(self.interviews.weight, self.follow_up, np.nan), nan=1.0)
-        return weights if len(np.unique(weights[self.latest(self.follow_up) != NONE])) > 1 else None
+        """Each household's sampling weight at follow-up, or else at baseline. None if they are all equal.
+
+        At baseline a blank weight is 1, as in rates, and a household that was not seen takes the mean.
+        """
+        before, after = (
+            self._take(self.interviews.weight, at, np.nan) for at in (self.baseline, self.follow_up)
+        )
+        before, seen = np.nan_to_num(before, nan=1.0), self.latest(self.baseline) != NONE
+        if seen.any():
+            before[~seen] = np.mean(before[seen])
+        weights = np.where(np.isnan(after), before, after)
+        followed = weights[self.latest(self.follow_up) != NONE]
+        return None if np.allclose(followed, followed[:1], atol=0) else weights
 
     def _take(self, column: np.ndarray | None, round_: int, blank: float) -> np.ndarray:
         rows = self.latest(round_)

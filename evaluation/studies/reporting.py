@@ -110,6 +110,8 @@ def _grounds(context: dict[str, Any], households: int) -> list[str]:
     else:
         basis = "in sites assigned by lot" if context["unit"] == "site" else "assigned by lot"
     grounds = [f"This rests on {households:,} households, {basis}."]
+    if context.get("weighted"):
+        grounds.append("Each counts by its sampling weight.")
     if supplied := [f"“{question['text']}”" for question in context["questions"] if question["supplied"]]:
         grounds.append(
             f"Answers to {listed(supplied)} are kept as at baseline, so handouts do not pass for progress."

@@ -10,6 +10,7 @@ import pandas as pd
 from core.errors import InputError
 from core.wording import listed
 from evaluation.analyses.erasure import HOUSEHOLD
+from evaluation.kinds.base import without
 from evaluation.methods.baselines import fill_baseline
 from evaluation.methods.pooling.reading import read_sites
 from evaluation.studies.cohort import Cohort
@@ -17,6 +18,7 @@ from evaluation.studies.outcomes import Outcome
 
 # A region needs this many units in each arm before it can have an estimate of its own.
 FEWEST_SITES, FEWEST_HOUSEHOLDS = 2, 5
+SAMPLING_WEIGHT = "sampling_weight"
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Snapshots:
         self.options: dict[str, Any] = {"outcome": "outcome", "better": outcome.better}
         if self.study.by_site:
             self.options["cluster"] = "site"
+        if cohort.measures.weights is not None:
+            self.options["weight"] = SAMPLING_WEIGHT
 
     @cached_property
     def households(self) -> pd.DataFrame:
@@ -52,7 +56,7 @@ class Snapshots:
             "baseline": cohort.before(self.outcome),
         }
         if measures.weights is not None:
-            columns["sampling_weight"] = measures.weights
+            columns[SAMPLING_WEIGHT] = measures.weights
         if self.outcome.from_card:
             columns["unadjusted"] = cohort.after(self.outcome, held=False)
             for name, round_ in (("points", measures.follow_up), ("baseline_points", measures.baseline)):
@@ -112,15 +116,14 @@ class Snapshots:
             # An uploaded draw may have given the arms different shares in different strata.
             assigned = pd.DataFrame(vars(self.cohort.arms)).drop_duplicates(["cluster", "stratum"])
             shares = assigned.groupby("stratum")["arm"].value_counts(normalize=True)
-            table = table.assign(
-                weight=1
-                / shares.loc[list(zip(table["stratum"], table["arm_number"], strict=True))].to_numpy()
-            )
+            chances = shares.loc[list(zip(table["stratum"], table["arm_number"], strict=True))].to_numpy()
+            table = table.assign(weight=table.get(SAMPLING_WEIGHT, 1) / chances)
             options["weight"] = "weight"
 
         depths = [each for each in reversed(self.cohort.depths) if depth in (None, each)]
         found = [
-            self._comparable(table.assign(region=self.cohort.regions(each)[table.index])) for each in depths
+            self._comparable(table.assign(region=self.cohort.regions(each)[table.index]), options)
+            for each in depths
         ]
         found = [(usable, lost) for usable, lost in found if usable["region"].nunique() > 1]
         if not found:
@@ -132,15 +135,15 @@ class Snapshots:
             )
         table, lost = max(found, key=lambda each: len(each[0]))
         notes = [f"Left out, because the arms cannot be compared there: {listed(lost)}."] if lost else []
-        if "baseline" in options and not self._can_adjust(table, options):
+        if "baseline" in options and not self._can_pool(table, options):
             # Leaving such regions out would lose those where nothing changed, and flatter the programme.
             del options["baseline"]
             notes.append("This does not adjust for the baseline, which some regions lack or repeat exactly.")
         return Snapshot("pool", self.study.arms[arm], table, self.options | options, " ".join(notes))
 
-    def _can_adjust(self, table: pd.DataFrame, options: dict[str, Any]) -> bool:
+    def _can_pool(self, table: pd.DataFrame, options: dict[str, Any]) -> bool:
         try:
-            read_sites(table, outcome="outcome", cluster=self.options.get("cluster"), **options)
+            read_sites(table, **without(self.options | options, "better"))
         except InputError:
             return False
         return True
@@ -161,12 +164,16 @@ class Snapshots:
         filled = fill_baseline(table["baseline"].to_numpy())
         return (table, {}) if filled is None else (table.assign(baseline=filled), {"baseline": "baseline"})
 
-    def _comparable(self, table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    def _comparable(self, table: pd.DataFrame, options: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
         """The rows of regions that can be estimated alone, and the names of the others."""
         unit, fewest = ("site", FEWEST_SITES) if self.study.by_site else (HOUSEHOLD, FEWEST_HOUSEHOLDS)
         units = table.groupby(["region", "treated"])[unit].nunique().unstack(fill_value=0)
         enough = units.reindex(columns=[0, 1], fill_value=0).min(axis=1) >= fewest
-        values = table.groupby(["region", "treated"])["outcome"].nunique().groupby("region").max()
-        enough &= (values > 1) & (enough.index != "")
+        enough &= enough.index != ""
+        varies = table.groupby(["region", "treated"])["outcome"].nunique().groupby("region").max() > 1
+        # A region where a rare event never happened stays, if the others can lend it an error.
+        candidates = table[table["region"].isin(enough.index[enough])]
+        if (enough & ~varies).any() and not self._can_pool(candidates, options | {"baseline": None}):
+            enough &= varies
         lost = [name or "households without a region" for name in enough.index[~enough]]
         return table[table["region"].isin(enough.index[enough])], lost

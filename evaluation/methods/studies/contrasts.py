@@ -23,11 +23,12 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Arms:
-    """By household: its arm (0 is the control), its unit of assignment and its stratum."""
+    """By household: its arm (0 is the control), its unit of assignment, its stratum and its weight."""
 
     arm: np.ndarray
     cluster: np.ndarray
     stratum: np.ndarray | None = None
+    weight: np.ndarray | None = None
 
     def contrast(self, arm: int, values: np.ndarray, baseline: np.ndarray | None = None) -> Contrast | None:
         """The difference within strata, with errors by unit of assignment. None on too little data."""
@@ -38,11 +39,11 @@ class Arms:
             return None
         if not np.ptp(values[rows]):
             return Contrast(0.0, 0.0, 0.0, 1.0, len(rows))
-        blocks = None if self.stratum is None else self.stratum[rows]
+        blocks, weights = (None if column is None else column[rows] for column in (self.stratum, self.weight))
         columns = {"Arm": treated} | ({"The constant": np.ones(len(rows))} if blocks is None else {})
         before = None if baseline is None else fill_baseline(baseline[rows])
         try:
-            fit = adjusted_fit(columns, values[rows], before, clusters, blocks=blocks)
+            fit = adjusted_fit(columns, values[rows], before, clusters, weights=weights, blocks=blocks)
         except InputError:
             return None
         errors, direction = robust_errors(fit, clusters, fewest), np.eye(len(fit.coefficients))[0]

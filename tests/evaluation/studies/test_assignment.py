@@ -11,8 +11,7 @@ from evaluation.studies.drawing import draw
 from evaluation.studies.listing import assignment_table, read_assignment
 from evaluation.studies.running import analyse_study
 from fieldwork.recording import Sender, save_households
-from tests.evaluation.studies.trial import DEFINITION, define, items, programme_with_rounds
-from tests.fieldwork.programmes import record
+from tests.evaluation.studies.trial import DEFINITION, define, programme_with_rounds
 from tests.support.people import api_as, pages_as
 
 
@@ -74,16 +73,13 @@ def test_a_list_of_households_in_whole_sites_is_clustered_by_site(trial, team):
     assert started[0].analysis.options["cluster"] == "site"
 
 
-def test_a_result_owns_up_to_sampling_weights_and_to_nearly_whole_sites(trial, team):
+def test_a_result_owns_up_to_nearly_whole_sites(trial, team):
     trial.before.loc[0, "treated"] = 1
     study = trial.assigned(unit="household")
-    weighted = [item | {"weight": item["size"]} for item in items(trial.after, "Endline")]
-    record(team.manager, *weighted)
+    trial.interview(trial.after, "Endline")
     started, _ = analyse_study(team.evaluator, study, method="arms")
-    cautions = " ".join(started[0].analysis.context["cautions"])
 
-    assert "sampling weights" in cautions
-    assert "interval is too narrow" in cautions
+    assert "interval is too narrow" in " ".join(started[0].analysis.context["cautions"])
 
 
 def test_one_site_an_arm_is_refused(trial, team):

@@ -19,7 +19,7 @@ from fieldwork.actions.interviews import void_interview
 from fieldwork.actions.privacy import erase_household
 from fieldwork.actions.programmes import add_card_version
 from scorecard.actions.cards import publish_card
-from tests.evaluation.studies.trial import DEFINITION, items, later, likelihood, score
+from tests.evaluation.studies.trial import DEFINITION, Trial, items, later, likelihood, score
 from tests.fieldwork.programmes import record
 from tests.scorecard.cards import small_card
 from tests.support.people import api_as, pages_as
@@ -54,6 +54,47 @@ def test_one_click_holds_supplied_questions_and_clusters_by_site(trial, run_jobs
     )
     assert list(pooled.analysis.result["pooling"]) == ["North", "South"]
     assert pooled.findings["effects"]["Roofs"]["median"] == pytest.approx(held, abs=0.03)
+
+
+@pytest.mark.parametrize("weighted_round", ["Baseline", "Endline"])
+def test_effects_use_the_interviews_sampling_weights(team, run_jobs, weighted_round):
+    weights = np.where(np.arange(120) % 10 < 2, 40, 5)
+    trial = Trial(team, weight=weights if weighted_round == "Baseline" else None)
+    # The programme helps only those who stand for many.
+    after = later(trial.before, trial.before.treated * (weights == 40))
+    trial.interview(after.assign(weight=weights if weighted_round == "Endline" else None), "Endline")
+    study = trial.assigned()
+    main, pooled = trial.analysed(study, run_jobs)
+    [changes] = trial.analysed(study, run_jobs, method="did")
+
+    def weighted(measure, formula="y ~ treated + baseline + stratum"):
+        table = after.assign(y=measure(after), baseline=measure(trial.before))
+        return smf.wls(formula, table, weights=weights).fit().params["treated"]
+
+    effect = weighted(likelihood)
+    assert effect < 2 * adjusted(trial, after) < 0
+    assert main.findings["effects"]["Roofs"]["median"] == pytest.approx(effect, abs=0.002)
+    assert pooled.findings["effects"]["Roofs"]["median"] == pytest.approx(effect, abs=0.03)
+    assert changes.findings["effects"]["Roofs"]["median"] == pytest.approx(
+        weighted(likelihood, "I(y - baseline) ~ treated"), abs=0.002
+    )
+    assert main.findings["by_question"]["Roofs"][1]["estimate"] == pytest.approx(
+        weighted(lambda table: np.array([0, 12, 35])[table.roof])
+    )
+    assert "sampling weight" in main.analysis.headline
+
+
+def test_regions_where_a_rare_event_never_happened_stay_in_the_pooled_result(trial, run_jobs):
+    trial.before["treated"] = trial.before.index % 2
+    trial.interview(
+        trial.after.assign(saves=(trial.after.index < 80) & (trial.after.index % 10 == 1)), "Endline"
+    )
+    [result] = trial.analysed(
+        trial.assigned(unit="household", outcomes=["saves"]), run_jobs, method="pool", depth=2
+    )
+
+    assert len(result.analysis.result["pooling"]) == 12
+    assert result.findings["effects"]["Roofs"]["median"] == pytest.approx(8 / 60, abs=0.02)
 
 
 def test_a_difference_of_changes_does_not_read_as_the_gap_between_arms(trial, run_jobs):

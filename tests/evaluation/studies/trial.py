@@ -87,6 +87,7 @@ def items(table, round_name):
             "site": row.site,
             "date": f"{YEARS[round_name]}-06-01",
             "size": row.members,
+            "weight": getattr(row, "weight", None),
             "answers": {"members": row.members, "roof": ROOFS[row.roof], "school": SCHOOL[row.school]},
             "extra": {"visits": row.visits, "saves": row.saves},
         }
@@ -95,9 +96,9 @@ def items(table, round_name):
 
 
 class Trial:
-    def __init__(self, team):
+    def __init__(self, team, **columns):
         self.team, self.programme = team, programme_with_rounds(team)
-        self.before = households()
+        self.before = households().assign(**columns)
         self.after = later(self.before, self.before.treated)
         for village in self.before.drop_duplicates("site").itertuples():
             team.site(village.site, team.site(village.stratum))
