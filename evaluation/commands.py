@@ -9,7 +9,8 @@ import orjson
 
 from core.commands import FileCommand, Output, refuse_overwriting, text_table
 from core.errors import InputError
-from evaluation.kinds.base import MAIN, Kind, Reader, with_sources
+from core.options import flag_of
+from evaluation.kinds.base import MAIN, Kind, Reader, result_json, with_sources
 from evaluation.reports.structure import Report, Table
 
 
@@ -24,7 +25,7 @@ class AnalysisCommand(FileCommand):
 
     def add_files(self, parser: argparse.ArgumentParser) -> None:
         for role, table in self.kind.tables.items():
-            name = role if role == MAIN else f"--{role.replace('_', '-')}"
+            name = role if role == MAIN else flag_of(role)
             parser.add_argument(name, metavar="FILE", help=table.help_text)
         if self.kind.learns_from:
             parser.add_argument(
@@ -64,7 +65,7 @@ class AnalysisCommand(FileCommand):
             for note in notes(result):
                 self.note(note)
         text = "" if args.json else "\n\n".join(map(_as_text, kind.text(result, options)))
-        return Output(result.to_json(), text)
+        return Output(result_json(result, tables), text)
 
 
 def _read_result(path: Path) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from core.tokens import issue_token
 from evaluation.analyses.actions import start_analysis
 from evaluation.models import StudyResult
 from evaluation.studies.actions import freeze_assignment, publish_result, save_study
-from evaluation.studies.listing import read_assignment
+from evaluation.studies.assignment_tables import read_assignment
 from evaluation.studies.running import analyse_study
 from fieldwork.actions.extra_questions import save_extra_question
 from fieldwork.actions.households import merge_households

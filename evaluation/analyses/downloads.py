@@ -3,7 +3,7 @@
 from django.http import Http404, HttpResponse
 from django.utils.text import slugify
 
-from core.downloads import saved_as
+from core.downloads import CSV, saved_as
 from evaluation.kinds.base import MAIN
 from evaluation.models import Analysis
 
@@ -11,8 +11,8 @@ SNAPSHOT = "table.csv"
 CONTENT_TYPES = {
     "report.html": "text/html",
     "report.pdf": "application/pdf",
-    "draws.csv": "text/csv",
-    SNAPSHOT: "text/csv",
+    "draws.csv": CSV,
+    SNAPSHOT: CSV,
 }
 
 

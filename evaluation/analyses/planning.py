@@ -21,7 +21,7 @@ LARGEST_ID = 2**63 - 1
 def request_options(kind: Kind) -> type[Options]:
     """The kind's own options, and those that only the service has."""
     fields: dict[str, serializers.Field] = {}
-    if "outcome" in kind.options().fields:
+    if isinstance(kind.options().fields.get("outcome"), ColumnField):
         fields["outcomes"] = ColumnsField(
             required=False,
             label="More outcomes",

@@ -5,18 +5,31 @@ from typing import TYPE_CHECKING
 from rest_framework import serializers
 
 from core.errors import InputError
-from core.options import NumberField, NumbersField, Options, PairsField, level_field, seed_field, where_field
+from core.options import NumberField, NumbersField, PairsField
 from core.progress import Progress
-from evaluation.kinds.base import MAIN, Kind, TableRole, Tables, Values, better_field, column, control_field
+from evaluation.kinds.base import (
+    MAIN,
+    OF_THE_RUN,
+    Kind,
+    TableOptions,
+    TableRole,
+    Tables,
+    Values,
+    baseline_column,
+    better_field,
+    cluster_column,
+    column,
+    control_field,
+    weight_column,
+    without,
+)
 from evaluation.reports.structure import Block, Figure, Section, Table
 
 if TYPE_CHECKING:
     from evaluation.methods.arms.fit import Arms
 
-ABOUT_THE_DATA = ("arm", "outcome", "block", "baseline", "cluster", "weight", "sigma")
 
-
-class ArmsOptions(Options):
+class ArmsOptions(TableOptions):
     arm = column("Arm", "The column that names each row's arm.", required=True)
     outcome = column("Outcome", "A number, or yes and no.", required=True, numeric=True)
     control = control_field(
@@ -24,8 +37,8 @@ class ArmsOptions(Options):
     )
     better = better_field()
     block = column("Block", "The strata within which arms were assigned.", group="The design")
-    cluster = column("Cluster", "The unit of assignment, such as the village, if it is not the row.")
-    baseline = column("Baseline", "The outcome before the programme, if it was measured.", numeric=True)
+    cluster = cluster_column()
+    baseline = baseline_column()
     cost = PairsField(
         child=NumberField(),
         required=False,
@@ -45,7 +58,7 @@ class ArmsOptions(Options):
         help_text="The least gain over the control that matters, in the outcome's units.",
         style={"metavar": "NUMBER"},
     )
-    weight = column("Weight", "Each row's sampling weight.", advanced=True, numeric=True)
+    weight = weight_column()
     sigma = NumberField(
         required=False,
         label="Known sigma",
@@ -65,9 +78,11 @@ class ArmsOptions(Options):
         help_text="Among many similar arms, this keeps a lucky one from looking better than it is.",
         style={"prior": True},
     )
-    where = where_field()
-    level = level_field()
-    seed = seed_field()
+
+
+def _settings(options: Values) -> Values:
+    """The options as `arms` takes them."""
+    return without(options, "where", "cost") | {"costs": options.get("cost")}
 
 
 class ArmsKind(Kind):
@@ -81,21 +96,18 @@ class ArmsKind(Kind):
     def run(self, tables: Tables, options: Values, progress: Progress) -> "Arms":
         from evaluation.methods.arms.fit import arms
 
-        settings = {name: value for name, value in options.items() if name not in ("where", "cost")}
-        return arms(tables[MAIN], costs=options.get("cost"), progress=progress, **settings)
+        return arms(tables[MAIN], progress=progress, **_settings(options))
 
     def priors(self, tables: Tables, options: Values) -> list[Block]:
-        from evaluation.methods.arms.means import arm_means
-        from evaluation.methods.arms.model import ArmsModel
+        from evaluation.methods.arms.fit import prepare
         from evaluation.reports.charts import prior_chart
 
-        data = arm_means(tables[MAIN], **{name: options[name] for name in ABOUT_THE_DATA if name in options})
-        model = ArmsModel(data, options.get("prior_mean"), options["shrink"])
+        model, _ = prepare(tables[MAIN], **without(_settings(options), "better", *OF_THE_RUN))
         subject = "The arms' common mean" if options["shrink"] else "Each arm's mean"
         blocks: list[Block] = [f"{subject} has a flat prior: every value is as likely as any other."]
         if model.prior:
             marked = "Triangles mark the arms' own means."
-            blocks = [prior_chart(subject, model.prior, data.means.tolist(), marked)]
+            blocks = [prior_chart(subject, model.prior, model.data.means.tolist(), marked)]
         if model.spread:
             blocks.append(prior_chart("The spread between arms", model.spread))
         return blocks

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from rest_framework import serializers
 
-from core.options import ColumnField, ColumnsField, Options
+from core.options import ColumnField, ColumnsField, Options, level_field, seed_field, where_field
 from core.progress import Progress
 from core.text import fold
 from evaluation.reports.structure import Block, Figure, Report, Section, Table
@@ -24,6 +24,8 @@ Tables = dict[str, "pd.DataFrame"]
 Reader = Callable[..., "pd.DataFrame"]
 
 MAIN = "file"
+# Options that bear on the draws and their summaries, and not on what is read or believed.
+OF_THE_RUN = ("level", "seed")
 DIRECTIONS = [("higher", "Higher is better"), ("lower", "Lower is better, as for poverty")]
 
 
@@ -42,11 +44,20 @@ def upload_readers(uploads: Mapping[str, "Upload"], reading: Values) -> dict[str
     }
 
 
+def _reading_notes(tables: Tables) -> list[str]:
+    """What reading left out of the files: rows of totals, other sheets and the like."""
+    return [note for table in tables.values() for note in table.attrs["notes"]]
+
+
+def result_json(result: Any, tables: Tables) -> Values:
+    found = result.to_json()
+    return found | {"notes": [*found.get("notes", ()), *_reading_notes(tables)]}
+
+
 def with_sources(report: Report, tables: Tables) -> Report:
-    """Name the main file, and the rows that reading left out of any."""
-    notes = [note for table in tables.values() for note in table.attrs["notes"]]
+    """Name the main file, and what reading left out of any."""
     source = f"{tables[MAIN].attrs['name']}, {report.source}" if MAIN in tables else report.source
-    return replace(report, source=source, notes=[*report.notes, *notes])
+    return replace(report, source=source, notes=[*report.notes, *_reading_notes(tables)])
 
 
 def without(options: Values, *names: str) -> Values:
@@ -68,8 +79,33 @@ def control_field(help_text: str, **style: Any) -> serializers.CharField:
     )
 
 
+def untreated_field() -> serializers.CharField:
+    return control_field(
+        "The name of the group that was not treated, where its name does not say so.", advanced=True
+    )
+
+
 def column(label: str, help_text: str, *, required: bool = False, **style: Any) -> ColumnField:
     return ColumnField(label=label, help_text=help_text, required=required, style=style)
+
+
+def cluster_column() -> ColumnField:
+    return column("Cluster", "The unit of assignment, such as the village, if it is not the household.")
+
+
+def baseline_column() -> ColumnField:
+    return column("Baseline", "The outcome before the programme, if it was measured.", numeric=True)
+
+
+def weight_column() -> ColumnField:
+    return column("Weight", "Each row's sampling weight.", advanced=True, numeric=True)
+
+
+class TableOptions(Options):
+    """After a kind's own options come those of every analysis of a table."""
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | {"where": where_field(), "level": level_field(), "seed": seed_field()}
 
 
 class Kind:
@@ -190,6 +226,6 @@ class Kind:
             " ".join(self.headline(result, options)),
             posteriors.estimates_table(result),
             *self.key_tables(result),
-            posteriors.priors_table(result),
+            posteriors.priors_table(result.priors),
             posteriors.diagnostics_sentence(result),
         ]

@@ -6,18 +6,23 @@ from typing import TYPE_CHECKING
 from rest_framework import serializers
 
 from core.errors import InputError
-from core.options import ColumnsField, NumberField, Options, level_field, seed_field, where_field
+from core.options import ColumnsField, NumberField
 from core.progress import Progress
 from evaluation.kinds.base import (
     MAIN,
+    OF_THE_RUN,
     Kind,
     Reader,
+    TableOptions,
     TableRole,
     Tables,
     Values,
     better_field,
+    cluster_column,
     column,
-    control_field,
+    untreated_field,
+    weight_column,
+    without,
 )
 from evaluation.reports.structure import Block, Figure, Section, Table
 
@@ -31,15 +36,13 @@ MODEL_CHOICES = [
 ]
 
 
-class DidOptions(Options):
+class DidOptions(TableOptions):
     outcome = column("Outcome", "A count, an amount, or yes and no.", required=True, numeric=True)
     model = serializers.ChoiceField(
         MODEL_CHOICES, default="poisson", help_text="The report also shows the others."
     )
     treated = column("Treated", "Marks the treated group, in every round.", required=True)
-    control = control_field(
-        "The name of the group that was not treated, where its name does not say so.", advanced=True
-    )
+    control = untreated_field()
     post = column(
         "After",
         "Marks the later rounds in both groups: 1/0, or two years, dates or round names.",
@@ -47,7 +50,7 @@ class DidOptions(Options):
     )
     better = better_field()
     unit = column("Unit", "The household or person, if the same ones are seen again.", group="The design")
-    cluster = column("Cluster", "The unit of assignment, such as the village.")
+    cluster = cluster_column()
     period = column("Round", "With several rounds before the programme, their trends are tested.")
     exposure = column("Exposure", "What each count is out of, such as weeks observed.", numeric=True)
     covariates = ColumnsField(
@@ -60,7 +63,7 @@ class DidOptions(Options):
         "that of the wave to estimate.",
         style={"metavar": "ROUND", "advanced": True},
     )
-    weight = column("Weight", "Each row's sampling weight.", advanced=True, numeric=True)
+    weight = weight_column()
     plain = serializers.BooleanField(
         default=False,
         label="Plain model",
@@ -95,17 +98,13 @@ class DidOptions(Options):
         help_text="From 0, which ignores it, to 1, which counts it like this study's own data.",
         style={"prior": True, "metavar": "0..1"},
     )
-    where = where_field()
-    level = level_field()
-    seed = seed_field()
 
 
 def _settings(tables: Tables, options: Values) -> Values:
-    """The options as `prepare` takes them."""
+    """The options as `did` takes them."""
     from evaluation.methods.did.likelihood import Likelihood
 
-    others = ("where", "level", "seed", "history_estimate")
-    settings = {name: value for name, value in options.items() if name not in others}
+    settings = without(options, "where", "history_estimate")
     if not options.get("history_estimate"):
         return settings | {"history": tables.get("history")}
     if "history" in tables:
@@ -133,14 +132,13 @@ class DidKind(Kind):
     def run(self, tables: Tables, options: Values, progress: Progress) -> "Impact":
         from evaluation.methods.did.fit import did
 
-        settings = _settings(tables, options)
-        return did(tables[MAIN], level=options["level"], seed=options["seed"], progress=progress, **settings)
+        return did(tables[MAIN], progress=progress, **_settings(tables, options))
 
     def priors(self, tables: Tables, options: Values) -> list[Block]:
         from evaluation.methods.did.fit import prepare
         from evaluation.reports import did
 
-        fit, belief, _ = prepare(tables[MAIN], **_settings(tables, options))
+        fit, belief, _ = prepare(tables[MAIN], **without(_settings(tables, options), *OF_THE_RUN))
         fit.likelihood(options["plain"])  # refuses a design that has no honest interval
         return did.prior_blocks(belief)
 

@@ -10,22 +10,31 @@ from core.options import (
     CommaListField,
     NumberField,
     NumbersField,
-    Options,
-    level_field,
-    seed_field,
-    where_field,
 )
 from core.progress import Progress
-from evaluation.kinds.base import MAIN, Kind, TableRole, Tables, Values, better_field, column, control_field
+from evaluation.kinds.base import (
+    MAIN,
+    OF_THE_RUN,
+    Kind,
+    TableOptions,
+    TableRole,
+    Tables,
+    Values,
+    baseline_column,
+    better_field,
+    cluster_column,
+    column,
+    untreated_field,
+    weight_column,
+    without,
+)
 from evaluation.reports.structure import Block, Figure, Section, Table
 
 if TYPE_CHECKING:
     from evaluation.methods.pooling.fit import Pooled
 
-ABOUT_THE_FIT = ("priors", "prior_effect", "prior_spread", "better", "level", "seed")
 
-
-class PoolOptions(Options):
+class PoolOptions(TableOptions):
     site = column("Site", "The column that names each site, such as a country or region.", required=True)
     better = better_field()
     estimate = column(
@@ -34,11 +43,9 @@ class PoolOptions(Options):
     se = column("Standard error", "The standard error of that estimate.", numeric=True)
     outcome = column("Outcome", "A number, or yes and no.", group="If each row is a household", numeric=True)
     treatment = column("Treatment", "Coded 1/0, yes/no, or as two named groups.")
-    control = control_field(
-        "The name of the group that was not treated, where its name does not say so.", advanced=True
-    )
-    baseline = column("Baseline", "The outcome before the programme, if it was measured.", numeric=True)
-    cluster = column("Cluster", "The unit of assignment, such as the village, if it is not the household.")
+    control = untreated_field()
+    baseline = baseline_column()
+    cluster = cluster_column()
     standardise = serializers.BooleanField(
         default=False,
         label="Standardise each site",
@@ -50,7 +57,7 @@ class PoolOptions(Options):
         help_text="Pool them as they are, even if the outcome's scale differs wildly between them.",
         style={"advanced": True},
     )
-    weight = column("Weight", "Each household's sampling weight.", advanced=True, numeric=True)
+    weight = weight_column()
     model = serializers.ChoiceField(
         [("household", "Household model"), ("summary", "Summary model")],
         required=False,
@@ -90,9 +97,11 @@ class PoolOptions(Options):
         help_text="The scale of a half-Cauchy: the spread is as likely to be below it as above.",
         style={"prior": True, "metavar": "HALF_CAUCHY_SCALE"},
     )
-    where = where_field()
-    level = level_field()
-    seed = seed_field()
+
+
+def _settings(tables: Tables, options: Values) -> Values:
+    """The options as `pool` takes them."""
+    return without(options, "where") | {"site_frame": tables.get("site_file")}
 
 
 class PoolKind(Kind):
@@ -115,23 +124,20 @@ class PoolKind(Kind):
     def run(self, tables: Tables, options: Values, progress: Progress) -> "Pooled":
         from evaluation.methods.pooling.fit import pool
 
-        settings = {name: value for name, value in options.items() if name != "where"}
-        return pool(tables[MAIN], site_frame=tables.get("site_file"), progress=progress, **settings)
+        return pool(tables[MAIN], progress=progress, **_settings(tables, options))
 
     def priors(self, tables: Tables, options: Values) -> list[Block]:
-        from evaluation.methods.pooling.priors import PriorChoice
-        from evaluation.methods.pooling.reading import read_sites
+        from evaluation.methods.pooling.fit import prepare
         from evaluation.reports.charts import prior_chart
+        from evaluation.reports.posteriors import priors_table
 
-        columns = {name: value for name, value in options.items() if name not in (*ABOUT_THE_FIT, "where")}
-        sites = read_sites(tables[MAIN], site_frame=tables.get("site_file"), **columns).sites
-        choice = PriorChoice(options["priors"], options.get("prior_effect"), options.get("prior_spread"))
-        priors = choice.for_sites(sites)
+        data, choice = prepare(tables[MAIN], **without(_settings(tables, options), "better", *OF_THE_RUN))
+        sites, priors = data.sites, choice.for_sites(data.sites)
         marked = "Triangles mark the sites' own estimates."
         return [
             prior_chart("The average effect", priors.means[0], sites.estimates.tolist(), marked),
             prior_chart("The spread between sites", priors.spreads[0]),
-            Table("All priors", ["Quantity", "Prior"], list(priors.in_words(sites).items())),
+            priors_table(priors.in_words(sites)),
         ]
 
     def prior_from(self, earlier: Values) -> Values:

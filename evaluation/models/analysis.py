@@ -10,13 +10,14 @@ from django.urls import reverse
 
 from core.models import Job, Owned, ScopedQuerySet, Upload, User
 from evaluation.kinds import find_kind
-from evaluation.kinds.base import Kind
+from evaluation.kinds.base import Kind, without
 from evaluation.reports.structure import Report
 
 
 def _numbers(result_json: str) -> dict[str, Any]:
-    """A result without its timing, and without the last digits, in which processors differ."""
-    return json.loads(result_json, parse_float=lambda text: f"{float(text):.6g}") | {"seconds": None}
+    """A result without its timing and notes, and without the last digits, in which processors differ."""
+    rounded = json.loads(result_json, parse_float=lambda text: f"{float(text):.6g}")
+    return without(rounded, "seconds", "notes")
 
 
 class AnalysisQuerySet(ScopedQuerySet["Analysis"]):

@@ -1,12 +1,15 @@
 """The report on a choice between arms."""
 
-from core.charts import Chart
 from core.wording import beside, chance, number
 from evaluation.methods.arms.decision import Decision
 from evaluation.methods.arms.fit import Arms
-from evaluation.methods.bayes.posterior import Estimate
 from evaluation.reports import charts
-from evaluation.reports.posteriors import interval, interval_name, shown, with_interval
+from evaluation.reports.phrases import (
+    estimate_figure,
+    interval_name,
+    named_interval,
+    shown,
+)
 from evaluation.reports.structure import Block, Figure, Section, Table
 
 
@@ -21,8 +24,7 @@ def headline(result: Arms, outcome: str) -> list[str]:
     return [
         result.recommendation,
         f"Against {result.control}, the effect of {arm} on {outcome} is {shown(effect)} "
-        f"({interval_name(result.level)} {interval(effect)}), "
-        f"and the chance of benefit is {chance(effect.p_benefit)}.",
+        f"({named_interval(effect, result.level)}), and the chance of benefit is {chance(effect.p_benefit)}.",
     ]
 
 
@@ -32,11 +34,7 @@ def figures(result: Arms) -> list[Figure]:
     leader = f"{decision.safest} is best with chance {chance(decision.p_best[decision.safest])}"
     return [
         Figure("Recommendation", decision.choice or "Too close to call", leader),
-        Figure(
-            f"{arm} against {result.control}",
-            shown(effect),
-            f"{interval_name(result.level)} {interval(effect)}",
-        ),
+        estimate_figure(f"{arm} against {result.control}", effect, result.level),
     ]
 
 
@@ -56,15 +54,15 @@ def _decision_table(title: str, result: Arms, decision: Decision, *, net: bool) 
         "Expected loss": {name: beside(loss, largest / 10) for name, loss in decision.expected_loss.items()},
         "Beats the control": {name: chance(share) for name, share in decision.p_beats_control.items()},
     }
-    if result.margin:
-        columns[f"By more than {result.margin:g}"] = {
+    if result.terms.margin:
+        columns[f"By more than {result.terms.margin:g}"] = {
             name: chance(share) for name, share in decision.p_beats_margin.items()
         }
     if net:
-        columns["Cost"] = {name: number(cost) for name, cost in result.costs.items()}
+        columns["Cost"] = {name: number(cost) for name, cost in result.terms.costs.items()}
     ranked = sorted(decision.expected_loss, key=decision.expected_loss.__getitem__)
     rows = [[name, *(column.get(name, "") for column in columns.values())] for name in ranked]
-    units = f"money, at {result.value:g} for one unit of the outcome" if net else "the outcome's units"
+    units = f"money, at {result.terms.value:g} for one unit of the outcome" if net else "the outcome's units"
     caption = f"Expected loss is how far an arm is likely to fall short of the best one, in {units}."
     return Table(title, ["Arm", *columns], rows, caption)
 
@@ -72,25 +70,24 @@ def _decision_table(title: str, result: Arms, decision: Decision, *, net: bool) 
 def sections(result: Arms, outcome: str) -> list[Section]:
     names = result.data.names
     ranked = dict(sorted(result.decision.p_best.items(), key=lambda pair: -pair[1]))
-    title = "Chance of being best, net of cost" if result.costs else "Chance of being best"
+    title = "Chance of being best, net of cost" if result.terms.costs else "Chance of being best"
     choice: list[Block] = [charts.share_chart(title, ranked, ["Arm", "Chance"]), *decision_tables(result)]
-    effects = {name: result.estimates[f"effect[{name}]"] for name in names if name != result.control}
-    means = {name: result.estimates[f"arm[{name}]"] for name in names}
-    within = f"Medians with {interval_name(result.level)}s. A {result.better} outcome is better."
+    effects = {name: result.estimates[f"effect[{name}]"].ends for name in names if name != result.control}
+    means = {name: result.estimates[f"arm[{name}]"].ends for name in names}
+    level, within = (
+        result.level,
+        f"Medians with {interval_name(result.level)}s. A {result.better} outcome is better.",
+    )
     estimates: list[Block] = [
-        _intervals(f"Effect against {result.control}", effects, f"Effect on {outcome}", within, zero=True),
-        _intervals("Each arm's mean", means, outcome, within, zero=False),
+        charts.interval_chart(
+            f"Effect against {result.control}", effects, "Arm", f"Effect on {outcome}", level, within
+        ),
+        charts.interval_chart("Each arm's mean", means, "Arm", outcome, level, within, zero=False),
         _sizes(result),
     ]
     # Between two free arms, the choice only repeats the chance of benefit.
-    plain = len(names) == 2 and not (result.costs or result.margin)
+    plain = len(names) == 2 and not (result.terms.costs or result.terms.margin)
     return [Section("Which arm to keep", choice, technical=plain), Section("How the arms compare", estimates)]
-
-
-def _intervals(title: str, estimates: dict[str, Estimate], axis: str, caption: str, *, zero: bool) -> Chart:
-    ends = [(name, "", estimate.low, estimate.median, estimate.high) for name, estimate in estimates.items()]
-    rows = [[name, with_interval(estimate)] for name, estimate in estimates.items()]
-    return Chart(title, charts.interval_spec(ends, axis, zero=zero), ["Arm", axis], rows, caption)
 
 
 def _sizes(result: Arms) -> Table:

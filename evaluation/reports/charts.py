@@ -1,6 +1,7 @@
 """Charts that several analyses share: densities, intervals, bars and traces."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,10 @@ from core.charts import INK, TEAL, Chart
 from core.wording import chance, number
 from evaluation.methods.bayes.posterior import CHAINS
 from evaluation.methods.bayes.priors import Normal, SpreadPrior
+from evaluation.reports.phrases import (
+    estimate_cells,
+    interval_name,
+)
 
 # Points along the axis, and the density at each.
 Outline = tuple[np.ndarray, np.ndarray]
@@ -112,22 +117,40 @@ def interval_spec(
     if len(values) > len(rows):
         shared["yOffset"] = {"field": "series", "sort": None}
         shared["y"]["scale"] = {"paddingInner": 0.4, "paddingOuter": 0.2}
-    along = {"type": "quantitative", "title": axis, "scale": {"zero": zero}, "axis": {"tickCount": 8}}
+    along = partial(encodings.amount, title=axis, scale={"zero": zero}, axis={"tickCount": 8})
     tips = [{"field": "row"}, *({"field": end, "format": ".3~r"} for end in ("low", "middle", "high"))]
     layers: list[dict[str, Any]] = [
         {
             "mark": {"type": "rule", "strokeWidth": 2, "color": TEAL},
-            "encoding": {**shared, "x": {"field": "low", **along}, "x2": {"field": "high"}},
+            "encoding": {**shared, "x": along("low"), "x2": {"field": "high"}},
         },
         {
             "mark": {"type": "point", "filled": True, "size": 60, "opacity": 1},
-            "encoding": {**shared, "x": {"field": "middle", **along}, "tooltip": tips},
+            "encoding": {**shared, "x": along("middle"), "tooltip": tips},
         },
     ]
     if zero:
         layers.append(encodings.marker("x", 0, **DASHED))
-    height = len(rows) * (ROW_HEIGHT + 6 if len(rows) < 15 else 18)
+    height = ROW_HEIGHT + len(rows) * (ROW_HEIGHT + 6 if len(rows) < 15 else 18)
     return {"height": height, "data": {"values": values}, "layer": layers}
+
+
+def interval_chart(
+    title: str,
+    ends: Mapping[str, Sequence[float]],
+    row: str,
+    axis: str,
+    level: float,
+    caption: str = "",
+    *,
+    zero: bool = True,
+) -> Chart:
+    """`ends` holds each row's low end, estimate and high end. `row` says what a row is."""
+    spec = interval_spec(
+        [(name, "", low, middle, high) for name, (low, middle, high) in ends.items()], axis, zero=zero
+    )
+    rows = [[name, *estimate_cells(*own)] for name, own in ends.items()]
+    return Chart(title, spec, [row, axis, interval_name(level)], rows, caption)
 
 
 def share_chart(title: str, shares: Mapping[str, float], header: Sequence[str], caption: str = "") -> Chart:

@@ -1,16 +1,21 @@
 """The report on a difference in differences."""
 
-import math
-
 from core.wording import beside, chance, number
 from evaluation.methods.bayes.posterior import Estimate
 from evaluation.methods.did.belief import Belief
 from evaluation.methods.did.comparison import Method
 from evaluation.methods.did.fit import Impact
-from evaluation.methods.did.models import SCALES
+from evaluation.methods.did.models import SCALES, in_percent
 from evaluation.methods.did.observations import CELLS
-from evaluation.reports import did_charts
-from evaluation.reports.posteriors import interval, interval_name, p_value, shown, verdict
+from evaluation.reports import charts, did_charts
+from evaluation.reports.phrases import (
+    interval,
+    interval_name,
+    p_value,
+    shown,
+    verdict,
+)
+from evaluation.reports.posteriors import priors_table
 from evaluation.reports.structure import Block, Figure, Section, Table
 
 UNITS = {"poisson": "Percent", "skellam": "Counts for each unit", "linear": "The outcome's units"}
@@ -57,10 +62,7 @@ def figures(result: Impact) -> list[Figure]:
 
 
 def prior_blocks(belief: Belief) -> list[Block]:
-    return [
-        did_charts.prior_alone(belief),
-        Table("Priors", ["Quantity", "Prior"], list(belief.in_words().items())),
-    ]
+    return [did_charts.prior_alone(belief), priors_table(belief.in_words())]
 
 
 def sections(result: Impact, outcome: str) -> list[Section]:
@@ -83,7 +85,7 @@ def sections(result: Impact, outcome: str) -> list[Section]:
 
 def _on_own_scale(method: Method) -> list[float]:
     ends = [method.low or 0.0, method.estimate or 0.0, method.high or 0.0]
-    return [100 * math.expm1(min(end, 100)) for end in ends] if method.model == "poisson" else ends
+    return in_percent(ends).tolist() if method.model == "poisson" else ends
 
 
 def _side_by_side(result: Impact) -> list[Block]:
@@ -97,7 +99,7 @@ def _side_by_side(result: Impact) -> list[Block]:
     for model in fitted:
         own = [method for method in result.methods if method.model == model and not method.problem]
         ends = {method.name: _on_own_scale(method) for method in own}
-        blocks.append(did_charts.methods_chart(model.capitalize(), ends, UNITS[model], result.level))
+        blocks.append(charts.interval_chart(model.capitalize(), ends, "Method", UNITS[model], result.level))
     # For an outcome that is no count, it goes without saying that the count models do not fit.
     if "poisson" in fitted or "skellam" in fitted:
         blocks += [

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from core import encodings
 from core.charts import GREY, ORANGE, TEAL, Chart
-from core.wording import beside, number
+from core.wording import number
 from evaluation.methods.bayes.curve import Curve, middles
 from evaluation.methods.did.belief import Belief
 from evaluation.methods.did.fit import Impact
 from evaluation.methods.did.models import SCALES, Fit
 from evaluation.methods.did.trends import Trends
 from evaluation.reports import charts
-from evaluation.reports.posteriors import interval_name
 from evaluation.reports.structure import Block
 
 OTHERWISE = "Treated, without the programme"
@@ -41,13 +41,7 @@ def _paths_chart(
                 "scale": {"type": "point", "padding": 0.25},
                 "axis": {"labelAngle": 0, "labelOverlap": True},
             },
-            "y": {
-                "field": "mean",
-                "type": "quantitative",
-                "title": axis,
-                "scale": {"zero": False, "padding": 12},
-                "axis": {"tickCount": 5},
-            },
+            "y": encodings.amount("mean", axis, scale={"zero": False, "padding": 12}, axis={"tickCount": 5}),
             "color": {"field": "group", "scale": {"domain": list(paths), "range": colours}},
         },
         "layer": [
@@ -101,23 +95,10 @@ def trend_charts(trends: Trends, title: str, outcome: str, in_logs: bool, level:
     }
     if gaps:
         axis = "Log of the groups' ratio" if in_logs else "Treated less comparison"
-        blocks.append(methods_chart("The gap, against the last round before", gaps, axis, level, "Round"))
+        blocks.append(
+            charts.interval_chart("The gap, against the last round before", gaps, "Round", axis, level)
+        )
     return blocks
-
-
-def methods_chart(
-    title: str, ends: Mapping[str, Sequence[float]], axis: str, level: float, row: str = "Method"
-) -> Chart:
-    """`ends` holds each row's low end, estimate and high end."""
-    spec = charts.interval_spec(
-        [(name, "", low, middle, high) for name, (low, middle, high) in ends.items()], axis
-    )
-    spec["height"] += 30
-    rows = []
-    for name, (low, middle, high) in ends.items():
-        texts = [beside(value, (high - low) / 2) for value in (middle, low, high)]
-        rows.append([name, texts[0], f"{texts[1]} to {texts[2]}"])
-    return Chart(title, spec, [row, axis, interval_name(level)], rows)
 
 
 def _density(curve: Curve, low: float, high: float) -> charts.Outline:

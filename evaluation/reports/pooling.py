@@ -3,12 +3,21 @@
 import numpy as np
 from scipy.special import ndtri
 
+from core import encodings
 from core.charts import GREY, ORANGE, TEAL, Chart
 from core.wording import chance
 from evaluation.methods.pooling import comparisons
 from evaluation.methods.pooling.fit import FEW_SITES, Pooled
 from evaluation.reports import charts
-from evaluation.reports.posteriors import interval, interval_name, shown, verdict, with_interval
+from evaluation.reports.phrases import (
+    estimate_figure,
+    interval,
+    interval_name,
+    named_interval,
+    shown,
+    verdict,
+    with_interval,
+)
 from evaluation.reports.structure import Block, Figure, Section, Table
 
 SITES_DRAWN = 40
@@ -27,7 +36,7 @@ def headline(result: Pooled, outcome: str, unit: str) -> list[str]:
     return [
         f"{verdict(effect.p_benefit, ongoing=True)} on average: across {count:,} sites "
         f"its effect on {outcome} is {shown(effect)}{unit} "
-        f"({interval_name(result.level)} {interval(effect)}), with {_a_chance(effect.p_benefit)} of benefit.",
+        f"({named_interval(effect, result.level)}), with {_a_chance(effect.p_benefit)} of benefit.",
         f"{sites}.",
         f"In a new site, expect an effect from {interval(new_site)}, "
         f"with {_a_chance(new_site.p_benefit)} of benefit.",
@@ -41,19 +50,22 @@ def _a_chance(probability: float) -> str:
 
 def figures(result: Pooled) -> list[Figure]:
     effect, spread, new_site = (result.estimates[name] for name in ("effect", "spread", "new_site"))
-    within = interval_name(result.level)
     return [
-        Figure("Average effect", shown(effect), f"{within} {interval(effect)}"),
-        Figure("Spread between sites", shown(spread), f"{within} {interval(spread)}"),
+        estimate_figure("Average effect", effect, result.level),
+        estimate_figure("Spread between sites", spread, result.level),
         Figure(
             "Benefit in a new site", chance(new_site.p_benefit), f"Chance, where {result.better} is better"
         ),
     ]
 
 
+def _normal_ends(mean: float, sd: float, level: float) -> tuple[float, float, float]:
+    reach = ndtri((1 + level) / 2) * sd
+    return mean - reach, mean, mean + reach
+
+
 def sites_table(result: Pooled) -> Table:
     """No, partial and full pooling side by side."""
-    z = ndtri((1 + result.level) / 2)
     full = comparisons.full_pooling(result)
     rows = []
     for (name, factor), *own in zip(
@@ -61,8 +73,8 @@ def sites_table(result: Pooled) -> Table:
     ):
         partial = result.estimates[f"site[{name}]"]
         alone, together = (
-            f"{shown(partial, mean)} ({shown(partial, mean - z * sd)} to {shown(partial, mean + z * sd)})"
-            for mean, sd in (own, full)
+            f"{shown(partial, middle)} ({shown(partial, low)} to {shown(partial, high)})"
+            for low, middle, high in (_normal_ends(mean, sd, result.level) for mean, sd in (own, full))
         )
         rows.append([name, alone, with_interval(partial), together, f"{factor:.0%}"])
     caption = f"Medians with {interval_name(result.level)}s. Average pooling is {result.average_pooling:.0%}."
@@ -110,14 +122,11 @@ def _sites_to_draw(result: Pooled) -> list[int]:
 
 
 def _forest(result: Pooled, drawn: list[int], axis: str) -> Chart:
-    z = ndtri((1 + result.level) / 2)
-
     def normal(row: str, series: str, mean: float, sd: float) -> tuple[str, str, float, float, float]:
-        return row, series, mean - z * sd, mean, mean + z * sd
+        return row, series, *_normal_ends(mean, sd, result.level)
 
     def partial(row: str, name: str) -> tuple[str, str, float, float, float]:
-        estimate = result.estimates[name]
-        return row, "Partial pooling", estimate.low, estimate.median, estimate.high
+        return row, "Partial pooling", *result.estimates[name].ends
 
     intervals = []
     for site in drawn:
@@ -131,7 +140,7 @@ def _forest(result: Pooled, drawn: list[int], axis: str) -> Chart:
     band = {
         "data": {"values": [{"low": full[2], "high": full[4]}]},
         "mark": {"type": "rect", "color": ORANGE, "opacity": 0.12},
-        "encoding": {"x": {"field": "low", "type": "quantitative", "title": axis}, "x2": {"field": "high"}},
+        "encoding": {"x": encodings.amount("low", axis), "x2": {"field": "high"}},
     }
     spec["layer"].insert(0, band)
     caption = (

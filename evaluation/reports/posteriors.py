@@ -1,48 +1,18 @@
-"""Phrases, tables and sections that every Bayesian analysis's report has."""
+"""Tables and sections that every Bayesian analysis's report has."""
 
-from core.wording import beside, chance
+from collections.abc import Mapping
+
+from core.wording import chance
 from evaluation.methods.bayes.diagnostics import ESS_NEEDED, RHAT_LIMIT
-from evaluation.methods.bayes.posterior import Estimate
 from evaluation.methods.bayes.result import Result
 from evaluation.methods.rows import describe_left_out
 from evaluation.reports.charts import trace_chart
+from evaluation.reports.phrases import interval, interval_name, shown
 from evaluation.reports.structure import Block, Section, Table
 
 TRACES = 3
-LIKELY = 0.9
 # Quantities of which "a benefit" can be said.
 EFFECTS = ("effect", "new_site", "site", "impact", "percent")
-
-
-def shown(estimate: Estimate, value: float | None = None) -> str:
-    """The median, or `value`, to the precision that the interval warrants."""
-    return beside(estimate.median if value is None else value, (estimate.high - estimate.low) / 2)
-
-
-def interval(estimate: Estimate) -> str:
-    return f"{shown(estimate, estimate.low)} to {shown(estimate, estimate.high)}"
-
-
-def with_interval(estimate: Estimate) -> str:
-    return f"{shown(estimate)} ({interval(estimate)})"
-
-
-def interval_name(level: float) -> str:
-    return f"{level * 100:g}% interval"
-
-
-def verdict(p_benefit: float, subject: str = "the programme", ongoing: bool = False) -> str:
-    opening = subject[0].upper() + subject[1:]
-    helped, harmed = ("helps", "does harm") if ongoing else ("helped", "did harm")
-    if p_benefit >= LIKELY:
-        return f"{opening} very likely {helped}"
-    if p_benefit <= 1 - LIKELY:
-        return f"{opening} very likely {harmed}"
-    return f"It is not yet clear whether {subject} {helped}"
-
-
-def p_value(value: float) -> str:
-    return "under 0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def estimates_table(result: Result) -> Table:
@@ -61,8 +31,8 @@ def estimates_table(result: Result) -> Table:
     return Table("Estimates", header, rows, f"A {result.better} outcome counts as a benefit.")
 
 
-def priors_table(result: Result) -> Table:
-    return Table("Priors", ["Quantity", "Prior"], [list(pair) for pair in result.priors.items()])
+def priors_table(priors: Mapping[str, str]) -> Table:
+    return Table("Priors", ["Quantity", "Prior"], list(priors.items()))
 
 
 def notes(result: Result) -> list[str]:
@@ -94,6 +64,8 @@ def technical_sections(result: Result) -> list[Section]:
     if result.posterior.method == "emcee":  # independent draws have no path to inspect
         diagnostics += [trace_chart(name, result.draws[name]) for name in list(result.draws)[:TRACES]]
     return [
-        Section("All estimates and priors", [estimates_table(result), priors_table(result)], technical=True),
+        Section(
+            "All estimates and priors", [estimates_table(result), priors_table(result.priors)], technical=True
+        ),
         Section("Diagnostics", diagnostics, technical=True),
     ]

@@ -11,6 +11,9 @@ from evaluation.methods.simulation.estimators import ARMS, DEFAULT
 from evaluation.methods.simulation.power import Size, power_curve
 from evaluation.methods.simulation.study import Performance, Simulation
 from evaluation.reports.charts import DASHED
+from evaluation.reports.phrases import (
+    interval_name,
+)
 from evaluation.reports.structure import Block, Figure, Report, Section, Table
 
 
@@ -32,7 +35,7 @@ def _in_words(size: Size) -> str:
 
 def headline(result: Simulation) -> list[str]:
     plan, default, size = result.plan, _default(result), _own_size(result)
-    covers = f"Its {plan.level:.0%} interval covered the truth in {percent(default.coverage)}."
+    covers = f"Its {interval_name(plan.level)} covered the truth in {percent(default.coverage)}."
     if not plan.design.impact:
         return [
             f"With no impact, the default method found one in {percent(default.power)} of studies.",
@@ -66,7 +69,7 @@ def report(result: Simulation, title: str) -> Report:
     found = "Power of your design" if plan.design.impact else "False findings"
     figures = [
         Figure(found, percent(default.power), f"in {default.fitted:,} simulated studies"),
-        Figure("Coverage", percent(default.coverage), f"it should be {plan.level:.0%}"),
+        Figure("Coverage", percent(default.coverage), f"it should be {100 * plan.level:g}%"),
     ]
     if size:
         label = "Villages needed" if size.clusters else "Households needed"

@@ -151,8 +151,8 @@ class StudyAssignment(StudyEndpoint):
     def post(self, request: Request, pk: int) -> Response:
         import pandas as pd
 
+        from evaluation.studies.assignment_tables import read_assignment
         from evaluation.studies.drawing import draw
-        from evaluation.studies.listing import read_assignment
 
         study, given = self.find(pk), self.valid(AssignmentRequest)
         if len(given) != 1:

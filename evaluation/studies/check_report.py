@@ -11,7 +11,9 @@ from evaluation.methods.studies.contrasts import Contrast
 from evaluation.methods.studies.lee import LeeBounds
 from evaluation.models import Study
 from evaluation.reports.did_charts import trend_charts
-from evaluation.reports.posteriors import p_value
+from evaluation.reports.phrases import (
+    p_value,
+)
 from evaluation.reports.structure import Block, Section, Table
 from evaluation.studies.checks import Attrition, Balance, Checks
 from evaluation.studies.outcomes import Outcome

@@ -156,17 +156,13 @@ class Checks:
             )
             for arm in self.cohort.treated_arms:
                 periods, places = np.nonzero(~np.isnan(values) & np.isin(self.arms.arm, (0, arm)))
-                data = Observations(
-                    outcome=values[periods, places],
+                data = Observations.unweighted(
+                    values[periods, places],
                     treated=self.arms.arm[places] == arm,
                     post=np.zeros(len(places), dtype=bool),
-                    exposure=np.ones(len(places)),
-                    weights=np.ones(len(places)),
-                    covariates=np.empty((len(places), 0)),
                     clusters=self.arms.cluster[places],
                     periods=periods,
                     period_names=tuple(self.measures.portfolio.rounds[round_].name for round_ in rounds),
-                    rows=places,
                 )
                 trends = earlier_trends(data, outcome.is_count, LEVEL)
                 if trends and len(trends.rounds) > 1:

@@ -6,10 +6,14 @@ from typing import Any
 from core.charts import ORANGE, TEAL, Chart
 from core.wording import beside, chance, listed
 from evaluation.methods.bayes.posterior import Estimate
-from evaluation.methods.bayes.result import Result
+from evaluation.methods.bayes.result import LEVEL, Result
 from evaluation.models import Analysis, StudyResult
 from evaluation.reports import charts
-from evaluation.reports.posteriors import interval_name, verdict
+from evaluation.reports.phrases import (
+    estimate_cells,
+    interval_name,
+    verdict,
+)
 from evaluation.reports.structure import Block, Figure, Report, Section, Table, sections_from_json
 from evaluation.studies.findings import Findings
 from evaluation.studies.outcomes import LIKELIHOOD, Outcome
@@ -74,7 +78,7 @@ def _rounded(effect: Estimate, value: float) -> str:
 
 
 def _figure(label: str, effect: Estimate, unit: str, level: float) -> Figure:
-    median, low, high = (_rounded(effect, value) for value in (effect.median, effect.low, effect.high))
+    low, median, high = (_rounded(effect, value) for value in effect.ends)
     return Figure(label, median, "; ".join(filter(None, [unit, f"{interval_name(level)} {low} to {high}"])))
 
 
@@ -125,7 +129,11 @@ def _card_sections(found: dict[str, Any], outcome: Outcome, level: float) -> lis
     blocks: list[Block] = []
     if "unadjusted" in found:
         rows = [
-            [f"{arm}: {name}", *_ends(effect["median"], effect, outcome.scale), chance(effect["p_benefit"])]
+            [
+                f"{arm}: {name}",
+                *estimate_cells(*(effect[end] * outcome.scale for end in ("low", "median", "high"))),
+                chance(effect["p_benefit"]),
+            ]
             for arm in found["effects"]
             for name, effect in (
                 ("supplied questions held", found["effects"][arm]),
@@ -143,27 +151,18 @@ def _card_sections(found: dict[str, Any], outcome: Outcome, level: float) -> lis
     return [Section("Where the effect comes from", blocks)] if blocks else []
 
 
-def _ends(middle: float, effect: dict[str, float], scale: int = 1) -> list[str]:
-    reach = (effect["high"] - effect["low"]) * scale / 2
-    middle_text, low, high = (
-        beside(value * scale, reach) for value in (middle, effect["low"], effect["high"])
-    )
-    return [middle_text, f"{low} to {high}"]
-
-
 def _question_chart(arm: str, rows: list[dict[str, Any]]) -> Chart:
     ends = [
         (row["text"], SUPPLIED if row["supplied"] else OTHERS, row["low"], row["estimate"], row["high"])
         for row in rows
     ]
     spec = charts.interval_spec(ends, "Effect on the score, in points")
-    spec["height"] += 50
+    spec["height"] += 20
     for layer in spec["layer"][:2]:
         layer["encoding"]["y"]["axis"] = {"labelLimit": 300}
         if "color" in layer["encoding"]:
             layer["encoding"]["color"]["scale"] = {"domain": [OTHERS, SUPPLIED], "range": [TEAL, ORANGE]}
-    table = [[row["text"], *_ends(row["estimate"], row)] for row in rows]
-    caption = "Each question's points, with 90% intervals. Higher is less poor."
-    return Chart(
-        f"The effect of {arm}, by question", spec, ["Question", "Points", "90% interval"], table, caption
-    )
+    table = [[text, *estimate_cells(*own)] for text, _, *own in ends]
+    within = interval_name(LEVEL)
+    caption = f"Each question's points, with {within}s. Higher is less poor."
+    return Chart(f"The effect of {arm}, by question", spec, ["Question", "Points", within], table, caption)

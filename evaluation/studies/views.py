@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from core.access import MemberRequest, allow
-from core.downloads import saved_as
+from core.downloads import CSV, saved_as
 from core.errors import InputError
 from core.forms import errors_as_messages, errors_on
 from core.roles import Can
@@ -80,8 +80,8 @@ def study(request: MemberRequest, pk: int) -> HttpResponse:
 
 def _unassigned(request: MemberRequest, study: Study, context: dict[str, Any]) -> HttpResponse:
     from core.tables import read_table
+    from evaluation.studies.assignment_tables import COLUMNS, read_assignment
     from evaluation.studies.drawing import draw
-    from evaluation.studies.listing import COLUMNS, read_assignment
 
     step, stated_unit = request.POST.get("step"), study.unit
     lots = forms.draw_form(study, request.POST if step == "draw" else None)
@@ -146,11 +146,11 @@ def _assigned(request: MemberRequest, study: Study, context: dict[str, Any]) -> 
 @allow(Can.EVALUATE)
 def assignment_file(request: MemberRequest, pk: int) -> HttpResponse:
     from core.tables import table_bytes
-    from evaluation.studies.listing import assignment_table
+    from evaluation.studies.assignment_tables import assignment_table
 
     name = f"study-{pk}-assignment.csv"
     content = table_bytes(assignment_table(_study(request, pk)), name)
-    return HttpResponse(content, content_type="text/csv", headers=saved_as(name))
+    return HttpResponse(content, content_type=CSV, headers=saved_as(name))
 
 
 @allow(Can.EVALUATE)

@@ -38,6 +38,13 @@ def test_the_api_gives_the_notebook_s_numbers_and_a_rerun_repeats_them(team, run
     assert draws["effect"].mean() == pytest.approx(result["estimates"]["effect"]["mean"])
 
 
+def test_the_result_names_the_rows_that_reading_left_out(team, run_jobs):
+    upload = save_content(team.evaluator, "few.csv", b"site,estimate,se\nA,1,1\nB,5,1\nC,3,2\nTotal,9,\n")
+    [pk] = start(api_as(team.evaluator), "pool", file=upload.pk, **ESTIMATES)
+    run_jobs()
+    assert "Left out of few.csv: row 5 (totals or notes)." in Analysis.objects.get(pk=pk).result["notes"]
+
+
 def test_several_outcomes_and_subgroups_each_get_a_job(team, run_jobs):
     api, frame = api_as(team.evaluator), households(sites=2)
     body = {"arm": "treated", "outcome": "y", "outcomes": ["before"], "each": "SITE"}
@@ -77,6 +84,8 @@ def test_an_earlier_analysis_becomes_the_prior_but_never_another_organisation_s(
         ({"arm": "a\0"}, "arm"),
         ({"each": "y"}, "limit"),
         ({"cost": {"cash": []}}, "cost"),
+        ({"cost": {"sheep": 1}}, "no arm sheep"),
+        ({"control": "sheep"}, "no arm sheep"),
     ],
 )
 def test_bad_requests_are_refused(team, change, named):

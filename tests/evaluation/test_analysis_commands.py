@@ -45,12 +45,16 @@ def test_pool_prints_json_and_writes_a_report_and_draws(command, tmp_path):
     assert later["estimates"]["effect"]["sd"] < 0.8 * result["estimates"]["effect"]["sd"]
 
 
-def test_rows_that_are_no_records_are_named_on_screen_and_in_the_report(command, tmp_path, capsys):
+def test_rows_that_are_no_records_are_named_on_screen_in_the_report_and_in_the_json(
+    command, tmp_path, capsys
+):
     (tmp_path / "few.csv").write_text("site,estimate,se\nA,1,1\nB,5,1\nC,3,2\nTotal,9,\n")
-    line = "few.csv --site site --estimate estimate --se se --report report.html"
+    line = "few.csv --site site --estimate estimate --se se --report report.html --json"
     import_module("evaluation.management.commands.pool").Command().run_from_argv(["", "pool", *line.split()])
     note = "Left out of few.csv: row 5 (totals or notes)."
-    assert note in capsys.readouterr().err
+    printed = capsys.readouterr()
+    assert printed.err.count(note) == 1
+    assert note in json.loads(printed.out)["notes"]
     assert note in (tmp_path / "report.html").read_text()
 
 

@@ -37,6 +37,10 @@ class Estimate:
     p_positive: float
     p_benefit: float
 
+    @property
+    def ends(self) -> tuple[float, float, float]:
+        return self.low, self.median, self.high
+
     @classmethod
     def of(cls, draws: np.ndarray, level: float, better: Better) -> Self:
         ordered = np.sort(draws, axis=None)

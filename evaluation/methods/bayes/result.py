@@ -14,6 +14,13 @@ SEED = 1
 LEVEL = 0.9
 
 
+def check_summary(level: float, better: str) -> None:
+    if not 0 < level < 1:
+        raise InputError("The level must lie between 0 and 1, such as 0.9.", "level")
+    if better not in ("higher", "lower"):
+        raise InputError("Say whether a 'higher' or a 'lower' outcome is better.", "better")
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
     """An analysis subclasses this with its own fields, and puts them in the JSON with `details`."""
@@ -34,10 +41,7 @@ class Result:
     @classmethod
     def of(cls, posterior: Posterior, *, started: float, level: float, better: Better, **rest: Any) -> Self:
         """Summarise a posterior. `started` is `time.perf_counter()` when the analysis began."""
-        if not 0 < level < 1:
-            raise InputError("The level must lie between 0 and 1, such as 0.9.", "level")
-        if better not in ("higher", "lower"):
-            raise InputError("Say whether a 'higher' or a 'lower' outcome is better.", "better")
+        check_summary(level, better)
         if not posterior.converged:
             raise NotConverged(posterior.failing)
         estimates = posterior.summarise(level, better)

@@ -4,7 +4,8 @@ The tests check it against statsmodels, which has no CR2 and no cluster jackknif
 import alone takes longer than a fit of half a million rows.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 from scipy.special import chdtrc, ndtri, xlogy
@@ -28,6 +29,11 @@ class Honest:
     df: float
     method: str
     clusters: int
+
+    @classmethod
+    def of(cls, errors: Errors, term: int) -> Self:
+        contrast = np.eye(errors.shifts.shape[1])[term]
+        return cls(errors.se(contrast), errors.df(contrast), errors.method, errors.clusters)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,23 +108,8 @@ def fit_poisson(data: Observations) -> Classical:
     names = TERMS + data.covariate_names
     fit, fitted = _maximise(data, names)
     counts, weights = data.outcome, data.weights
-    honest, robust = None, None
-    if data.clusters_by_cell.min() > 1:
-        errors = robust_errors(fit, data.independent, int(data.clusters_by_cell.min()))
-        contrast = np.eye(len(names))[IMPACT]
-        se = _jackknife_in_logs(errors, data) if errors.method == "jackknife" else errors.se(contrast)
-        honest = Honest(se, errors.df(contrast), errors.method, errors.clusters)
-        robust = _sandwich(fit, data.independent, corrected=data.independent is not None)
-    return Classical(
-        names=names,
-        coefficients=fit.coefficients,
-        covariance=fit.unscaled_covariance,
-        df=fit.residual_df,
-        estimate=float(fit.coefficients[IMPACT]),
-        se=float(np.sqrt(fit.unscaled_covariance[IMPACT, IMPACT])),
-        robust_errors=robust,
-        robust_se=None if robust is None else float(robust[IMPACT]),
-        honest=honest,
+    return replace(
+        _describe(fit, names, fit.unscaled_covariance, *_poisson_errors(fit, data)),
         deviance=max(float(2 * weights @ (xlogy(counts, counts / fitted) - counts + fitted)), 0.0),
         pearson=float(weights @ ((counts - fitted) ** 2 / fitted)),
         fitted=fitted,
@@ -129,14 +120,37 @@ def describe(
     fit: LeastSquares, names: tuple[str, ...], clusters: np.ndarray | None, smallest_group: int
 ) -> Classical:
     """A linear fit whose first term named "impact" is the impact."""
-    impact = names.index("impact")
     covariance = fit.unscaled_covariance * fit.residual_variance
-    honest, robust = None, None
-    if smallest_group > 1:
-        errors = robust_errors(fit, clusters, smallest_group)
-        contrast = np.eye(len(names))[impact]
-        honest = Honest(errors.se(contrast), errors.df(contrast), errors.method, errors.clusters)
-        robust = _sandwich(fit, clusters, corrected=True)
+    if smallest_group < 2:
+        return _describe(fit, names, covariance, None, None)
+    honest = Honest.of(robust_errors(fit, clusters, smallest_group), names.index("impact"))
+    return _describe(fit, names, covariance, honest, _sandwich(fit, clusters, corrected=True))
+
+
+def cell_rows(data: Observations) -> np.ndarray:
+    """The design's row for each cell, at the mean covariates."""
+    return np.hstack([CELL_DESIGN, np.tile(data.covariates.mean(axis=0), (4, 1))])
+
+
+def _poisson_errors(fit: LeastSquares, data: Observations) -> tuple[Honest | None, np.ndarray | None]:
+    smallest = int(data.clusters_by_cell.min())
+    if smallest < 2:
+        return None, None
+    errors = robust_errors(fit, data.independent, smallest)
+    honest = Honest.of(errors, IMPACT)
+    if errors.method == "jackknife":
+        honest = replace(honest, se=_jackknife_in_logs(errors, data))
+    return honest, _sandwich(fit, data.independent, corrected=data.independent is not None)
+
+
+def _describe(
+    fit: LeastSquares,
+    names: tuple[str, ...],
+    covariance: np.ndarray,
+    honest: Honest | None,
+    robust: np.ndarray | None,
+) -> Classical:
+    impact = names.index("impact")
     return Classical(
         names=names,
         coefficients=fit.coefficients,
@@ -191,8 +205,7 @@ def _jackknife_in_logs(errors: Errors, data: Observations) -> float:
     does not exist, and the step itself stands in.
     """
     correction = np.sqrt(1 - 1 / errors.clusters)
-    cell_rows = np.hstack([CELL_DESIGN, np.tile(data.covariates.mean(axis=0), (4, 1))])
-    steps = errors.shifts @ cell_rows.T / -correction
+    steps = errors.shifts @ cell_rows(data).T / -correction
     finite = steps > -1 + 1e-6
     moves = np.where(finite, np.log1p(steps * finite), steps)
     return float(np.linalg.norm(moves @ DOUBLE_DIFFERENCE) * correction)

@@ -15,7 +15,7 @@ from evaluation.methods.bayes.curve import Curve
 from evaluation.methods.bayes.posterior import Posterior
 from evaluation.methods.bayes.sampler import sample
 from evaluation.methods.did.belief import Belief
-from evaluation.methods.did.classical import CELL_DESIGN, IMPACT, TERMS, Classical
+from evaluation.methods.did.classical import IMPACT, TERMS, Classical, cell_rows
 from evaluation.methods.did.likelihood import Likelihood
 from evaluation.methods.did.models import Fit, named_draws
 from evaluation.methods.did.observations import CELLS, Observations
@@ -42,15 +42,13 @@ def _sample_poisson(
 ) -> Posterior:
     """`guide` is the prior times `approximate`. The other coefficients have flat priors."""
     order = [IMPACT, *(index for index in range(len(fit.names)) if index != IMPACT)]
-    centre = data.covariates.mean(axis=0)
-    cell_rows = np.hstack([CELL_DESIGN, np.tile(centre, (4, 1))])
     root = np.empty_like(fit.covariance)
     root[order] = np.linalg.cholesky(fit.covariance[np.ix_(order, order)])
-    to_cells, to_slopes = (cell_rows @ root).T, root[len(TERMS) :].T
+    to_cells, to_slopes = (cell_rows(data) @ root).T, root[len(TERMS) :].T
 
     assert fit.fitted is not None
     counts = data.cell_totals(data.outcome)
-    covariates = data.covariates - centre
+    covariates = data.covariates - data.covariates.mean(axis=0)
     covariate_counts = (data.weights * data.outcome) @ covariates
     expected = _expected_totals(data.cells, covariates, data.weights * fit.fitted, to_slopes)
 

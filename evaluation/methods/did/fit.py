@@ -13,7 +13,7 @@ from core.errors import InputError
 from core.progress import Progress, silent
 from evaluation.methods.bayes.curve import Curve
 from evaluation.methods.bayes.posterior import DRAWS, Better, Estimate, Posterior
-from evaluation.methods.bayes.result import LEVEL, SEED, Result
+from evaluation.methods.bayes.result import LEVEL, SEED, Result, check_summary
 from evaluation.methods.did.belief import Belief
 from evaluation.methods.did.comparison import Method, side_by_side
 from evaluation.methods.did.likelihood import Likelihood
@@ -87,8 +87,7 @@ def did(
         # Only the plain count models need emcee, whose import takes longer than their fit.
         from evaluation.methods.did.exact import sample_exact
     started = time.perf_counter()
-    if not 0 < level < 1:
-        raise InputError("The level must lie between 0 and 1, such as 0.9.", "level")
+    check_summary(level, better)
     progress(0.0, "Fitting the model")
     fit, belief, left_out = prepare(frame, model=model, plain=plain, better=better, **options)
     data, likelihood = fit.data, fit.likelihood(plain)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from core.errors import InputError
 from evaluation.methods.bayes.curve import Curve
@@ -80,10 +81,14 @@ class Fit:
         return float(self.means[3] - self.classical.estimate)
 
 
+def in_percent(log_ratios: ArrayLike) -> np.ndarray:
+    return 100 * np.expm1(np.minimum(log_ratios, 100))
+
+
 def named_draws(model: str, impact: np.ndarray) -> dict[str, np.ndarray]:
     if model != "poisson":
         return {"impact": impact}
-    return {"impact": impact, "percent": 100 * np.expm1(np.minimum(impact, 100))}
+    return {"impact": impact, "percent": in_percent(impact)}
 
 
 def fit_model(data: Observations, model: str) -> Fit:

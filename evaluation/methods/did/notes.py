@@ -9,7 +9,7 @@ from core.wording import beside, chance
 from evaluation.methods.bayes.posterior import Estimate
 from evaluation.methods.codes import renumber
 from evaluation.methods.did.belief import Belief
-from evaluation.methods.did.models import Fit, named_draws
+from evaluation.methods.did.models import Fit, in_percent
 from evaluation.methods.did.observations import Observations
 from evaluation.methods.did.trends import Trends
 from evaluation.methods.did.updating import surprise
@@ -40,10 +40,10 @@ def notes_on(
         yield "Each unit's counts were summed over its rows before, and over its rows after."
     if default is None:
         return
-    ends, sign = np.array([default.median, default.low, default.high]), ""
+    ends, sign = np.array(default.ends), ""
     if fit.model == "poisson":
-        ends, sign = named_draws(fit.model, ends)["percent"], "%"
-    median, low, high = (beside(end, float(np.ptp(ends)) / 2) + sign for end in ends.tolist())
+        ends, sign = in_percent(ends), "%"
+    low, median, high = (beside(end, float(np.ptp(ends)) / 2) + sign for end in ends.tolist())
     yield (
         f"With the default prior the impact is {median} ({low} to {high}), and the chance of benefit is "
         f"{chance(default.p_benefit)}."

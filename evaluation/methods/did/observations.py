@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,6 +34,19 @@ class Observations:
     rows: np.ndarray
     # How rounds were split into before and after, where the table did not say.
     reading: str = ""
+
+    @classmethod
+    def unweighted(cls, outcome: np.ndarray, **design: Any) -> Self:
+        """Rows that come from no table, and have no exposure, weights or covariates."""
+        count = len(outcome)
+        return cls(
+            outcome=outcome,
+            exposure=np.ones(count),
+            weights=np.ones(count),
+            covariates=np.empty((count, 0)),
+            rows=np.arange(count),
+            **design,
+        )
 
     @cached_property
     def cells(self) -> np.ndarray:

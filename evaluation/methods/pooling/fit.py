@@ -48,14 +48,11 @@ class Pooled(Result):
 def pool(
     frame: pd.DataFrame,
     *,
-    priors: Preset = "default",
-    prior_effect: tuple[float, float] | None = None,
-    prior_spread: float | None = None,
     better: Better = "higher",
     level: float = LEVEL,
     seed: int = SEED,
     progress: Progress = silent,
-    **columns: Any,
+    **options: Any,
 ) -> Pooled:
     """Estimate the average effect, its spread across sites, and the effect in a new site.
 
@@ -64,13 +61,13 @@ def pool(
 
     Household rows also take `control`, `baseline`, `weight`, `model="summary"`, `standardise` and
     `same_units`. Both take sites to go `without`, and `predictors` from the same table or from
-    `site_frame`. `prior_effect` is a normal's mean and sd, and `prior_spread` a half-Cauchy's scale.
+    `site_frame`. `priors` names a preset, `prior_effect` is a normal's mean and sd, and `prior_spread`
+    a half-Cauchy's scale.
     """
-    if columns.get("outcome") and columns.get("model") != "summary":
+    if options.get("outcome") and options.get("model") != "summary":
         import_module("evaluation.methods.bayes.sampler")  # loading emcee is no part of the fit's time
     started = time.perf_counter()
-    data = read_sites(frame, **columns)
-    choice = PriorChoice(priors, prior_effect, prior_spread)
+    data, choice = prepare(frame, **options)
     chosen = choice.for_sites(data.sites)
     return Pooled.of(
         Hierarchy(data.sites, chosen).fit(seed, progress=progress),
@@ -86,6 +83,18 @@ def pool(
         sites=data.sites,
         prior_choice=choice,
     )
+
+
+def prepare(
+    frame: pd.DataFrame,
+    *,
+    priors: Preset = "default",
+    prior_effect: tuple[float, float] | None = None,
+    prior_spread: float | None = None,
+    **columns: Any,
+) -> tuple[SiteData, PriorChoice]:
+    """All that comes before the posterior."""
+    return read_sites(frame, **columns), PriorChoice(priors, prior_effect, prior_spread)
 
 
 def _notes(data: SiteData, priors: Priors) -> tuple[str, ...]:

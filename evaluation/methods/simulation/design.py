@@ -113,16 +113,12 @@ class Design:
             values = (
                 means + luck + lasting + rng.normal(0, self.sd * math.sqrt(1 - self.correlation), (count, 2))
             )
-        return Observations(
-            outcome=values.ravel(),
+        return Observations.unweighted(
+            values.ravel(),
             treated=treated.repeat(2),
             post=np.tile([False, True], count),
-            exposure=np.ones(2 * count),
-            weights=np.ones(2 * count),
-            covariates=np.empty((2 * count, 0)),
             units=np.arange(count).repeat(2),
             clusters=None if villages is None else villages.repeat(2),
-            rows=np.arange(2 * count),
         )
 
 

@@ -19,7 +19,7 @@ from core.errors import InputError
 from core.limits import REPLICATIONS, SIMULATED_UNITS_IN_ALL
 from core.progress import Progress, silent
 from evaluation.methods.bayes.posterior import Better
-from evaluation.methods.bayes.result import LEVEL, SEED
+from evaluation.methods.bayes.result import LEVEL, SEED, check_summary
 from evaluation.methods.simulation.design import Design
 from evaluation.methods.simulation.estimators import (
     ARMS,
@@ -58,11 +58,9 @@ class Plan:
             raise InputError(
                 f"For a design of this size, ask for 1 to {most:,} replications.", "replications"
             )
-        for name in ("level", "wanted_power"):
-            if not 0 < getattr(self, name) < 1:
-                raise InputError(f"The {name.replace('_', ' ')} must lie between 0 and 1.", name)
-        if self.better not in (None, "higher", "lower"):
-            raise InputError("Say whether a 'higher' or a 'lower' outcome is better.", "better")
+        check_summary(self.level, self.better or "higher")
+        if not 0 < self.wanted_power < 1:
+            raise InputError("The wanted power must lie between 0 and 1.", "wanted_power")
         largest = 5 if self.design.counts else 1e12
         if self.prior and not (abs(self.prior[0]) <= largest and 1e-6 <= self.prior[1] <= largest):
             raise InputError(

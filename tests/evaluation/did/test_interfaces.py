@@ -72,6 +72,7 @@ def test_workers_and_processes_give_the_numbers_of_one(team, run_jobs):
     )
 
 
-def test_a_simulation_takes_a_title(team):
+def test_a_simulation_takes_a_title_but_has_no_columns_to_offer(team):
+    assert "More outcomes" not in pages_as(team.evaluator).get("/analyses/new/simulate/options/").text
     reply = api_as(team.evaluator).post("/api/v1/analyses/simulate/", {"title": "Plan", "replications": 100})
     assert reply.status_code == 202

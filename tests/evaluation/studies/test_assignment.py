@@ -7,8 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from core.errors import InputError
 from evaluation.models import Study
 from evaluation.studies.actions import freeze_assignment
+from evaluation.studies.assignment_tables import assignment_table, read_assignment
 from evaluation.studies.drawing import draw
-from evaluation.studies.listing import assignment_table, read_assignment
 from evaluation.studies.running import analyse_study
 from fieldwork.recording import Sender, save_households
 from tests.evaluation.studies.trial import DEFINITION, define, programme_with_rounds

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evaluation.models import StudyResult
 from evaluation.studies.actions import freeze_assignment, save_study
-from evaluation.studies.listing import read_assignment
+from evaluation.studies.assignment_tables import read_assignment
 from evaluation.studies.running import analyse_study
 from fieldwork.actions.extra_questions import save_extra_question
 from fieldwork.actions.rounds import save_round

@@ -1,0 +1,52 @@
+"""Estimates, intervals and chances in words."""
+
+from core.wording import beside
+from evaluation.methods.bayes.posterior import Estimate
+from evaluation.reports.structure import Figure
+
+LIKELY = 0.9
+
+
+def shown(estimate: Estimate, value: float | None = None) -> str:
+    """The median, or `value`, to the precision that the interval warrants."""
+    return beside(estimate.median if value is None else value, (estimate.high - estimate.low) / 2)
+
+
+def interval(estimate: Estimate) -> str:
+    return f"{shown(estimate, estimate.low)} to {shown(estimate, estimate.high)}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    return f"{shown(estimate)} ({interval(estimate)})"
+
+
+def estimate_cells(low: float, middle: float, high: float) -> list[str]:
+    """The estimate and its interval, to the precision that the interval warrants."""
+    low_text, middle_text, high_text = (beside(value, (high - low) / 2) for value in (low, middle, high))
+    return [middle_text, f"{low_text} to {high_text}"]
+
+
+def interval_name(level: float) -> str:
+    return f"{level * 100:g}% interval"
+
+
+def named_interval(estimate: Estimate, level: float) -> str:
+    return f"{interval_name(level)} {interval(estimate)}"
+
+
+def estimate_figure(label: str, estimate: Estimate, level: float) -> Figure:
+    return Figure(label, shown(estimate), named_interval(estimate, level))
+
+
+def verdict(p_benefit: float, subject: str = "the programme", ongoing: bool = False) -> str:
+    opening = subject[0].upper() + subject[1:]
+    helped, harmed = ("helps", "does harm") if ongoing else ("helped", "did harm")
+    if p_benefit >= LIKELY:
+        return f"{opening} very likely {helped}"
+    if p_benefit <= 1 - LIKELY:
+        return f"{opening} very likely {harmed}"
+    return f"It is not yet clear whether {subject} {helped}"
+
+
+def p_value(value: float) -> str:
+    return "under 0.001" if value < 0.001 else f"{value:.3f}"
