@@ -70,6 +70,7 @@ class AnalysisList(Endpoint):
         operation_id="analyses_list", parameters=[AnalysisFilter], responses=AnalysisSerializer(many=True)
     )
     def get(self, request: Request) -> Response:
+        """The organisation's analyses, without their results."""
         visible = Analysis.objects.visible_to(self.member).with_progress().defer("result_json")
         return self.paged(
             visible.filter(**self.valid(AnalysisFilter, request.query_params)), AnalysisSerializer
@@ -81,9 +82,11 @@ class AnalysisDetail(AnalysisEndpoint):
     serializer_class = AnalysisResultSerializer
 
     def get(self, request: Request, pk: int) -> Response:
+        """An analysis's state and progress, and its result once it has one."""
         return Response(AnalysisResultSerializer(self.find(pk)).data)
 
     def delete(self, request: Request, pk: int) -> Response:
+        """Delete an analysis that has ended, has no reruns and is not published."""
         actions.delete_analysis(self.member, self.find(pk))
         return Response(status=204)
 
@@ -104,6 +107,7 @@ class AnalysisCancel(AnalysisEndpoint):
 
     @extend_schema(request=None, responses=AnalysisSerializer)
     def post(self, request: Request, pk: int) -> Response:
+        """Stop an analysis that is queued or running."""
         analysis = self.find(pk)
         actions.cancel_analysis(self.member, analysis)
         return Response(AnalysisSerializer(analysis).data)
@@ -118,6 +122,7 @@ class AnalysisFile(AnalysisEndpoint):
         responses={(200, "*/*"): OpenApiTypes.BINARY},
     )
     def get(self, request: Request, pk: int, name: str) -> HttpResponse:
+        """Download a finished analysis's report or draws, or a study's snapshot."""
         return downloads.download(self.find(pk), name)
 
 

@@ -113,11 +113,13 @@ class StudyList(StudyEndpoint):
         operation_id="studies_list", parameters=[ProgrammeFilter], responses=StudySerializer(many=True)
     )
     def get(self, request: Request) -> Response:
+        """The organisation's studies, or one programme's."""
         studies = Study.objects.visible_to(self.member).filter(**self.programme_filter("programme"))
         return self.paged(studies.select_related("programme", "baseline", "follow_up"), StudySerializer)
 
     @extend_schema(request=NewStudy, responses={201: StudySerializer})
     def post(self, request: Request) -> Response:
+        """Define a study over a programme's rounds."""
         values = self.valid(NewStudy)
         study = actions.save_study(self.member, self.programme(values["programme"]), values)
         return Response(StudySerializer(study).data, status=201)
@@ -127,15 +129,18 @@ class StudyDetail(StudyEndpoint):
     needs = {"GET": Can.EVALUATE, "PATCH": Can.EVALUATE, "DELETE": Can.EVALUATE}
 
     def get(self, request: Request, pk: int) -> Response:
+        """A study's definition, and when it was assigned."""
         return Response(StudySerializer(self.find(pk)).data)
 
     @extend_schema(request=StudyOptions)
     def patch(self, request: Request, pk: int) -> Response:
+        """Change a study. Once it is assigned, its arms, design and unit are frozen."""
         study = self.find(pk)
         values = actions.stated(study) | self.valid(StudyOptions, partial=True)
         return Response(StudySerializer(actions.save_study(self.member, study.programme, values, study)).data)
 
     def delete(self, request: Request, pk: int) -> Response:
+        """Delete a study that has no results, with its assignment."""
         actions.delete_study(self.member, self.find(pk))
         return Response(status=204)
 
@@ -145,10 +150,12 @@ class StudyAssignment(StudyEndpoint):
 
     @extend_schema(responses=AssignmentRow(many=True))
     def get(self, request: Request, pk: int) -> Response:
+        """Each assigned household's arm and stratum."""
         return self.paged(self.find(pk).assignments.select_related("household", "site"), AssignmentRow)
 
     @extend_schema(request=AssignmentRequest, responses={201: StudySerializer})
     def post(self, request: Request, pk: int) -> Response:
+        """Draw or state the arms, and freeze them."""
         import pandas as pd
 
         from evaluation.studies.assignment_tables import read_assignment
@@ -184,6 +191,7 @@ class StudyAnalyse(StudyEndpoint):
 
     @extend_schema(request=RunOptions, responses={202: StartedResults})
     def post(self, request: Request, pk: int) -> Response:
+        """Take a snapshot of the interviews and start the analyses that suit the design."""
         from evaluation.studies.running import analyse_study
 
         results, skipped = analyse_study(self.member, self.find(pk), **self.valid(RunOptions))
@@ -209,10 +217,12 @@ class ResultDetail(Endpoint):
     serializer_class = StudyResultSerializer
 
     def get(self, request: Request, pk: int) -> Response:
+        """A result's headline, cautions and findings. Managers get only a published one."""
         return Response(StudyResultSerializer(get_object_or_404(readable_results(self.member), pk=pk)).data)
 
     @extend_schema(request=Publishing)
     def patch(self, request: Request, pk: int) -> Response:
+        """Publish a result to managers, or withdraw it."""
         result = get_object_or_404(readable_results(self.member), pk=pk)
         actions.publish_result(self.member, result, self.valid(Publishing)["published"])
         return Response(StudyResultSerializer(result).data)
