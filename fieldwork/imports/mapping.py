@@ -1,5 +1,6 @@
 """Which column supplies what. A person's choice comes first, then a remembered one, then a match by name."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,15 +32,14 @@ class Mapping:
         targets = (target for target in self.targets.values() if target.group == group)
         return {target.name: self.columns[target.key] for target in targets if target.key in self.columns}
 
-    def target(self, name: str) -> Target:
-        for fits in (
-            lambda each: each.key == name,
-            lambda each: fold(name) in map(fold, (each.key, *each.names)),
-        ):
-            if found := next(filter(fits, self.targets.values()), None):
-                return found
-        offer = suggest(name, (target.name for target in self.targets.values()), most=40)
-        raise InputError(f"The programme has no field or question {quoted(name)}. {offer}", "map")
+
+def _target_named(name: str, targets: Collection[Target]) -> Target:
+    by_key = (target for target in targets if target.key == name)
+    by_name = (target for target in targets if fold(name) in map(fold, (target.key, *target.names)))
+    if found := next(by_key, None) or next(by_name, None):
+        return found
+    offer = suggest(name, (target.name for target in targets), most=40)
+    raise InputError(f"The programme has no field or question {quoted(name)}. {offer}", "map")
 
 
 def map_columns(
@@ -54,7 +54,7 @@ def map_columns(
     present = {fold(column): column for column in frame.columns}
     chosen, refused = dict(remembered.get("columns", {})), dict(remembered.get("refused", {}))
     for name, column in options.get("map", {}).items():
-        key = mapping.target(name).key
+        key = _target_named(name, mapping.targets.values()).key
         column = column and find_column(frame, column)
         if column:
             refused.pop(key, None)
@@ -115,14 +115,14 @@ def _map_answers(
     mapping: Mapping, definition: Definition, given: dict[str, str], remembered: dict[str, dict[str, str]]
 ) -> None:
     mapping.answers = {column: dict(values) for column, values in remembered.items()}
-    questions = Mapping({key: each for key, each in mapping.targets.items() if each.group == "answer"}, {})
+    questions = [target for target in mapping.targets.values() if target.group == "answer"]
     for pair, answer in given.items():
         # A question's name may hold a colon too.
-        key = next((key for key in questions.targets if pair.startswith(f"{key}:")), None)
+        key = next((each.key for each in questions if pair.startswith(f"{each.key}:")), None)
         name, colon, value = (key, ":", pair[len(key) + 1 :]) if key else pair.partition(":")
         if not colon:
             raise InputError(f"Write {quoted(pair)} as QUESTION:VALUE=ANSWER.", "answer")
-        question = questions.target(name)
+        question = _target_named(name, questions)
         values = mapping.answers.setdefault(fold(mapping.columns.get(question.key, "")), {})
         values.pop(fold(value), None)
         if answer:

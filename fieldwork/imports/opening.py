@@ -13,7 +13,6 @@ from fieldwork.imports.household_rows import HouseholdRows
 from fieldwork.imports.interview_rows import InterviewRows
 from fieldwork.imports.mapping import Mapping, map_columns
 from fieldwork.imports.matching import expected_names
-from fieldwork.imports.options import ReadingOptions
 from fieldwork.imports.rejected import without_added_columns
 from fieldwork.imports.rows import Rows
 from fieldwork.models import Import, ImportKind, ImportMapping
@@ -40,7 +39,7 @@ class MappedFile:
 
 def open_file(record: Import, source: str | Path | bytes, options: dict[str, Any]) -> MappedFile:
     definition, kind = definition_of(record.programme), record.kind
-    reading: dict[str, Any] = {name: options.get(name) for name in ReadingOptions().fields}
+    reading: dict[str, Any] = {name: options.get(name) for name in ("sheet", "decimal", "date_order")}
     frame = read_table(source, record.name, expect=expected_names(kind, definition), **reading)
     frame = without_added_columns(where(frame, options.get("where")))
     remembered = ImportMapping.objects.filter(programme=record.programme, kind=kind).first()

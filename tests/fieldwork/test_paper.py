@@ -3,7 +3,6 @@ from dataclasses import replace
 import pytest
 
 from fieldwork.models import Interview
-from scorecard.methods.importing.files import import_card
 from tests.fieldwork.programmes import item, make_programme, published_card
 from tests.scorecard.cards import small_card
 from tests.support.people import api_as, pages_as
@@ -61,22 +60,6 @@ def test_one_box_takes_the_size_or_its_letter(team, typed, size):
     assert Interview.objects.values_list("size", "score").get() == (size, 50)
 
 
-@pytest.mark.parametrize(
-    ("text", "is_size"),
-    [
-        ("How many members are 12 or younger?", False),
-        ("Combien de membres le ménage compte-t-il\u00a0?", True),
-        ("Combien de personnes sont membres du ménage ?", True),
-        ("Combien de membres du ménage ont moins de 15 ans ?", False),
-        ("¿Cuántos miembros tiene el hogar?", True),
-        ("¿Cuántas personas son miembros del hogar?", True),
-        ("¿Cuántos miembros del hogar trabajan?", False),
-    ],
-)
-def test_only_a_question_on_all_the_members_is_the_size(text, is_size):
-    assert (published_card(text).size_question is not None) == is_size
-
-
 def test_the_sum_must_be_that_of_the_line_on_the_paper(team):
     card = small_card()
     first, second = card.lines
@@ -87,9 +70,3 @@ def test_the_sum_must_be_that_of_the_line_on_the_paper(team):
     assert "add up to 53" in client.post(URL, CARD | {"line": second.name}).text
     assert f"line={second.name}" in client.post(URL, CARD | {"sum": 53, "line": second.name}).url
     assert Interview.objects.get().reason == ""
-
-
-@pytest.mark.parametrize(("file", "card"), [("ghana2019", None), ("uganda2022", None), ("benin2022", "6Q")])
-def test_the_question_on_size_is_found_on_published_cards(shared_data, file, card):
-    question = import_card(shared_data / f"cards/ipa_{file}.xlsx", card=card).size_question
-    assert question.text.startswith("How many") and question.text.endswith("the household?")

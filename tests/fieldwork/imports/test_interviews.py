@@ -9,7 +9,7 @@ from core.tables import read_table
 from fieldwork.actions.privacy import erase_household
 from fieldwork.imports.keys import content_keys, digest
 from fieldwork.models import ExtraQuestion, Household, Import, Interview
-from tests.fieldwork.imports.stored import days, scores
+from tests.fieldwork.imports.support import days, scores
 from tests.fieldwork.programmes import make_programme
 
 PLAIN = """household,date,size,site,hh_size,roof_type,school

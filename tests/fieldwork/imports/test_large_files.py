@@ -3,15 +3,16 @@
 import datetime
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from core import limits, registry, tables
 from core.models import AuditEntry, Job, User
 from fieldwork.actions.privacy import erase_household
 from fieldwork.exports import background
+from fieldwork.exports.interviews import Export
 from fieldwork.imports import checking
 from fieldwork.models import ExportPiece, Household, Import, Interview
+from tests.fieldwork.imports.support import upload
 from tests.fieldwork.programmes import make_programme, stored
 from tests.support.people import api_as, pages_as
 
@@ -127,7 +128,7 @@ def erasing_after(team, work):
 
 
 def test_an_erasure_while_the_file_is_made_leaves_no_file(team, run_jobs, monkeypatch):
-    monkeypatch.setattr(tables, "table_bytes", erasing_after(team, tables.table_bytes))
+    monkeypatch.setattr(Export, "_block", erasing_after(team, Export._block))
     pages_as(team.manager).get(EXPORT)
     assert run_jobs()[0].error == background.ERASED_MEANWHILE
     assert not ExportPiece.objects.exists()
@@ -136,8 +137,7 @@ def test_an_erasure_while_the_file_is_made_leaves_no_file(team, run_jobs, monkey
 @pytest.fixture
 def uploaded(team):
     client = pages_as(team.manager)
-    posted = {"kind": "interviews", "file": SimpleUploadedFile("round.csv", FILE)}
-    return client, client.post("/programmes/loans/files/upload/", posted).url
+    return client, upload(client, FILE)
 
 
 def test_a_large_file_is_checked_by_a_job_for_each_set_of_choices(uploaded, run_jobs):

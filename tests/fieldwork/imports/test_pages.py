@@ -6,6 +6,7 @@ from core.models import Upload
 from fieldwork.actions.privacy import erase_household
 from fieldwork.imports.actions import drop_old_files
 from fieldwork.models import Import, Interview
+from tests.fieldwork.imports.support import upload
 from tests.fieldwork.programmes import stored
 from tests.support.people import api_as, pages_as
 
@@ -14,14 +15,9 @@ FILE += b"H-1,01/02/2026,North,4,<i>tin,Yes\nH-2,01/02/2026,South,4,B,Yes\n"
 API = "/api/v1/programmes/loans/imports/"
 
 
-def upload(client, content=FILE):
-    posted = {"kind": "interviews", "file": SimpleUploadedFile("round.csv", content)}
-    return client.post("/programmes/loans/files/upload/", posted).url
-
-
 def test_upload_preview_confirm_and_result(team, programme, run_jobs):
     client = pages_as(team.supervisor)
-    url = upload(client)
+    url = upload(client, FILE)
     assert "could be 1 February or 2 January" in client.get(url).text
     assert client.post(url, {"start": ""}).status_code == 200
     choices = {"date_order": "dmy", "map:answer_roof_type": "<b>top</b>"}
@@ -39,7 +35,7 @@ def test_upload_preview_confirm_and_result(team, programme, run_jobs):
     assert "not one of your sites" in client.get(job.result["url"]).text
     assert b"H-2" in client.get(f"{url}rejected/").content
     assert not Upload.objects.exists()
-    assert "All values match" in client.get(upload(client)).text
+    assert "All values match" in client.get(upload(client, FILE)).text
 
 
 def test_a_file_that_is_no_table_says_so(team, programme):
@@ -60,10 +56,10 @@ def test_the_api(team, programme, run_jobs):
 
 def test_waiting_files_go_with_an_erasure_or_with_age(team, programme):
     client = pages_as(team.manager)
-    url = upload(client)
+    url = upload(client, FILE)
     erase_household(team.admin, stored(team.agent).household)
     assert "no longer kept" in client.get(url).text
-    upload(client)
+    upload(client, FILE)
     drop_old_files()
     assert Upload.objects.count() == 1
     Import.objects.update(created_at="2020-01-01T00:00Z")

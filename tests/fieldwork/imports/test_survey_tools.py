@@ -10,7 +10,7 @@ from fieldwork.actions.interviews import lift_void
 from fieldwork.models import Household, Interview
 from scorecard.methods.card import Answer, Card, Line, Question
 from scorecard.methods.importing import import_card
-from tests.fieldwork.imports.stored import scores
+from tests.fieldwork.imports.support import scores
 from tests.fieldwork.programmes import make_programme
 from tests.scorecard.cards import falling
 
