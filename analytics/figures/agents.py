@@ -28,12 +28,13 @@ class Agents:
             names |= dict(enumerate(list(labels.texts), first))
             keys = np.where((keys == 0) & (codes >= 0), codes + first, keys)
         seen = [key for key in np.flatnonzero(np.bincount(keys[visible])).tolist() if key]
-        spellings = {fold(names[key]): names[key] for key in reversed(seen)}
-        self._positions = {folded: position for position, folded in enumerate(sorted(spellings), 1)}
-        self.names = ["", *(spellings[folded] for folded in self._positions)]
+        folded = {key: fold(names[key]) for key in seen}
+        spellings = {folded[key]: names[key] for key in reversed(seen)}
+        self._positions = {name: position for position, name in enumerate(sorted(spellings), 1)}
+        self.names = ["", *(spellings[name] for name in self._positions)]
         self._keys = keys
         self._position_of_key = np.zeros(max(names, default=0) + 1, np.int32)
-        self._position_of_key[seen] = [self._positions[fold(names[key])] for key in seen]
+        self._position_of_key[seen] = [self._positions[name] for name in folded.values()]
 
     def of(self, rows: np.ndarray) -> np.ndarray:
         return self._position_of_key.take(self._keys.take(rows))

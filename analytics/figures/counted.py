@@ -98,15 +98,10 @@ class Counted:
             return None
         return self.clusters.under(filters).sites_visited
 
-    def rates(
-        self,
-        filters: Filters,
-        group: np.ndarray | None = None,
-        groups: int = 1,
-        group_of_site: np.ndarray | None = None,
-    ) -> list[Rate]:
-        sample = self.clustered(filters, group, groups, group_of_site)
-        return estimate_rates(self.line.lookup, sample, group, groups, filters)
+    def rates(self, filters: Filters, group: np.ndarray | None = None, groups: int = 1) -> list[Rate]:
+        return estimate_rates(
+            self.line.lookup, self.clustered(filters, group, groups), group, groups, filters
+        )
 
     def rate(self, filters: Filters) -> Rate:
         return self.rates(filters)[0]

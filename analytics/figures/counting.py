@@ -156,15 +156,15 @@ class Counter:
         portfolio, window = self.portfolio, latest.window
         if (window.first, window.last) not in self._active:
             self._count_active([window])
-        households, family = portfolio.households, portfolio.snapshot.family.take(latest.rows)
+        households, family = portfolio.households, portfolio.snapshot.family.take(latest.rows).astype(np.intp)
         is_active = (households.joined.take(family) <= window.last) & (
             households.left.take(family) >= window.first
         )
         # An interviewed household counts where it was interviewed, wherever it is listed now.
         listed_at = portfolio.sites.positions(households.site.take(family))
-        sites = len(portfolio.sites)
-        unseen = self._active[window.first, window.last] - np.bincount(listed_at, is_active, minlength=sites)
-        return unseen + np.bincount(site, minlength=sites)
+        odd, sites = np.flatnonzero((listed_at != site) | ~is_active), len(portfolio.sites)
+        unseen = self._active[window.first, window.last] - np.bincount(listed_at[odd], is_active[odd], sites)
+        return unseen + np.bincount(site[odd], minlength=sites)
 
     def _count_active(self, windows: list[Window]) -> None:
         portfolio = self.portfolio

@@ -9,7 +9,8 @@ from analytics.figures.counted import Counted
 from analytics.figures.counting import Counter, Latest, Per
 from analytics.figures.filters import Filters, Window
 from analytics.figures.portfolio import Portfolio, SharedLine
-from analytics.methods.rates import Rate, check_group_count, rate_row
+from analytics.methods.rates import Rate, check_group_count, estimate_rates, rate_row
+from analytics.methods.sample import Sample
 from core.text import fold
 
 
@@ -26,9 +27,9 @@ class Grouping:
     of_site: np.ndarray | None = None
     are_agents: bool = False
 
-    def rates(self, counted: Counted, filters: Filters) -> list[Rate]:
+    def sample(self, counted: Counted, filters: Filters) -> Sample:
         counted = counted.of_visited_sites() if self.are_agents else counted
-        return counted.rates(filters, self.group, len(self.names), self.of_site)
+        return counted.clustered(filters, self.group, len(self.names), self.of_site)
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ def grouping(portfolio: Portfolio, rows: np.ndarray, by: str, tier: int | None =
 
 def group_rates(counted: Counted, groups: Grouping, filters: Filters) -> list[GroupRate]:
     """The groups that have interviews."""
-    rates = zip(groups.names, groups.labels, groups.rates(counted, filters), strict=True)
+    sample = groups.sample(counted, filters)
+    found = estimate_rates(counted.line.lookup, sample, groups.group, len(groups.names), filters)
+    rates = zip(groups.names, groups.labels, found, strict=True)
     return [GroupRate(name, label, rate) for name, label, rate in rates if rate.n or rate.unscored]
 
 
@@ -123,10 +126,11 @@ def rate_rows(
 def _rows_of(
     counted: Counted, groups: Grouping | None, name: str | None, filters: Filters
 ) -> list[dict[str, Any]]:
-    names, labels = (groups.names, groups.labels) if groups else ([name], [name])
+    group, names, labels = (groups.group, groups.names, groups.labels) if groups else (None, [name], [name])
+    sample = groups.sample(counted, filters) if groups else counted.clustered(filters)
     households, people = (
-        groups.rates(counted, unit) if groups else counted.rates(unit)
-        for unit in (replace(filters, people=False), replace(filters, people=True))
+        estimate_rates(counted.line.lookup, sample, group, len(names), replace(filters, people=unit))
+        for unit in (False, True)
     )
     has_sizes = any(rate.n for rate in people)
     return [

@@ -95,10 +95,10 @@ class Portfolio:
         return scores
 
     def cells(self, line: SharedLine, rows: Rows) -> np.ndarray:
-        cells = np.int32(line.lookup.unscored)
+        cells = np.intp(line.lookup.unscored)
         for position, (version, own) in enumerate(zip(line.versions, line.lines, strict=True)):
             scores = self.scores(version, own, rows)
-            cells = np.where(scores < 0, cells, scores + np.int32(position * SCORES))  # type: ignore[assignment]
+            cells = np.where(scores < 0, cells, scores + np.intp(position * SCORES))  # type: ignore[assignment]
         return np.asarray(cells)
 
     def active_on(self, day: int, households: np.ndarray) -> np.ndarray:
@@ -148,8 +148,8 @@ class Portfolio:
     def clusters(self, by: str, rows: np.ndarray) -> np.ndarray:
         """These interviews' clusters, by "site" or an attribute. Without one, a family is its own."""
         codes = self.site_of(rows) - 1 if by == "site" else self.values(("attribute", by), rows)
-        unknown = np.flatnonzero(codes == NONE)
-        codes[unknown] = codes.max(initial=0) + 1 + self.snapshot.family.take(rows.take(unknown))
+        if len(unknown := np.flatnonzero(codes == NONE)):
+            codes[unknown] = codes.max() + 1 + self.snapshot.family.take(rows.take(unknown))
         return codes
 
     def passing(self, rows: np.ndarray, filters: Filters) -> np.ndarray | None:

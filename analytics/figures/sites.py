@@ -16,7 +16,7 @@ class SiteTree:
         self.keys = np.array([site[0] for site in sites])
         self.codes = [site[2] for site in sites]
         self.names = [site[3] or site[2] for site in sites]
-        self._positions = np.zeros(self.keys.max() + 1, np.int32)
+        self._positions = np.zeros(self.keys.max() + 1, np.intp)
         self._positions[self.keys] = np.arange(len(sites))
         self.parent = self.positions(np.array([site[1] or 0 for site in sites]))
         self._within: dict[str, np.ndarray] = {}

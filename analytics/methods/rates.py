@@ -176,9 +176,15 @@ def _squares_by_cluster(
     people: bool,
 ) -> Squares:
     assert sample.cluster is not None
-    weight = sample.weights(people) * (sample.cell != lookup.unscored)
-    own = 0 if group is None else group.astype(np.intp)
-    deviations = (lookup.likelihoods.take(sample.cell, mode="clip") - mean[own]) * weight / total[own]
+    deviations = np.column_stack([(lookup.likelihoods - mean[:, None]) / total[:, None], np.zeros(len(mean))])
+    deviations = (
+        deviations[0].take(sample.cell) if group is None else deviations[group.astype(np.intp), sample.cell]
+    )
+    counts = sample.cell != lookup.unscored
+    if people or sample.weight is not None:
+        weight = sample.weights(people)
+        deviations *= weight
+        counts &= weight > 0
     if sample.covered is not None and sample.reach is None:
         deviations *= np.sqrt(1 - sample.covered)
-    return Squares.of(sample.cluster, deviations, weight > 0, group, len(mean))
+    return Squares.of(sample.cluster, deviations, counts, group, len(mean))

@@ -53,9 +53,7 @@ class Totals:
 
 
 def total_by_cell(sample: Sample, group: np.ndarray | None, shape: tuple[int, int], people: bool) -> Totals:
-    index = sample.cell.astype(np.intp)
-    if group is not None:
-        index += np.multiply(group, shape[1], dtype=np.intp)
+    index = sample.cell if group is None else sample.cell + np.multiply(group, shape[1], dtype=np.intp)
 
     def add_up(values: np.ndarray | None) -> np.ndarray:
         return np.bincount(index, values, minlength=shape[0] * shape[1]).reshape(shape).astype(float)

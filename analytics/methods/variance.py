@@ -76,8 +76,7 @@ def count_clusters(
 
 
 def _occupied(unit: np.ndarray, group_of_unit: np.ndarray, counts: np.ndarray, groups: int) -> np.ndarray:
-    occupied = np.zeros(len(group_of_unit), bool)
-    occupied[unit if counts.all() else unit[counts]] = True
+    occupied = np.bincount(unit if counts.all() else unit[counts], minlength=len(group_of_unit)) > 0
     return np.bincount(group_of_unit[occupied], minlength=groups)
 
 

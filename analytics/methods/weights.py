@@ -36,6 +36,8 @@ def active_by_site(
 
 def _up_to(site: np.ndarray, day: np.ndarray, limits: np.ndarray, sites: int) -> np.ndarray:
     steps, step_of_limit = np.unique(limits, return_inverse=True)
-    cell = np.searchsorted(steps, day) * sites + site
+    # Most lists give no dates, or only early ones, and searching for each is slow.
+    cell, later = site.astype(np.intp), np.flatnonzero(day > steps[0])
+    cell[later] += np.searchsorted(steps, day[later]) * sites
     counts = np.bincount(cell, minlength=(len(steps) + 1) * sites).reshape(-1, sites)
     return counts.cumsum(axis=0)[step_of_limit]
