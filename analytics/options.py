@@ -1,45 +1,20 @@
-"""The options of the `rate` command and of each view. Pages and the API read the same ones.
-
-The command runs without Django's apps, so nothing here may import a model.
-"""
+"""The options of each view. Pages and the API read the same ones."""
 
 from typing import Any
 
 from rest_framework import serializers
 
+from analytics.file_options import MOST_HOUSEHOLDS, population_field, representative_field
 from core.errors import InputError
-from core.options import ColumnField, NumberField, NumbersField, Options, level_field, seed_field, where_field
+from core.options import NumberField, Options, level_field, seed_field
 from fieldwork.exports.options import FileOptions
+from scorecard.options import GoalOptions
 
-MOST_HOUSEHOLDS = 10**10
-
-
-def _text(help_text: str, **more: Any) -> serializers.CharField:
-    return serializers.CharField(required=False, max_length=300, help_text=help_text, **more)
+GOALS = ("cutoff", "benefits", "budget", "poor_share")
 
 
-def _population() -> serializers.IntegerField:
-    help_text = "How many households there are in all, if you know."
-    return serializers.IntegerField(
-        required=False, min_value=1, max_value=MOST_HOUSEHOLDS, help_text=help_text, style={"metavar": "N"}
-    )
-
-
-def _representative() -> serializers.BooleanField:
-    help_text = "The households are a nationally representative sample, which has no group error."
-    return serializers.BooleanField(default=False, help_text=help_text)
-
-
-class RateOptions(Options):
-    line = _text("One poverty line. By default, all of them.", style={"metavar": "NAME"})
-    weight = ColumnField(required=False, help_text="Sampling weights.")
-    size = ColumnField(required=False, help_text="Household size, which adds the rate of people.")
-    cluster = ColumnField(required=False, help_text="Sampling clusters, such as villages.")
-    by = ColumnField(required=False, help_text="Give a rate for each value of this column.")
-    population = _population()
-    representative = _representative()
-    level = level_field()
-    where = where_field()
+def _text(help_text: str) -> serializers.CharField:
+    return serializers.CharField(required=False, max_length=300, help_text=help_text)
 
 
 class FilterOptions(Options):
@@ -54,7 +29,7 @@ class FilterOptions(Options):
         help_text="ATTRIBUTE=VALUE, or an extra choice question. Values of one name mean any of them.",
     )
     level = level_field()
-    representative = _representative()
+    representative = representative_field()
 
     def validate_where(self, pairs: list[str]) -> dict[str, list[str]]:
         wanted: dict[str, list[str]] = {}
@@ -112,23 +87,12 @@ def _card() -> serializers.IntegerField:
     return serializers.IntegerField(required=False, min_value=1, max_value=10**6, help_text=help_text)
 
 
-class TargetingOptions(PeriodOptions):
+class TargetingOptions(PeriodOptions, GoalOptions):
     card = _card()
     cutoff = serializers.IntegerField(required=False, min_value=0, max_value=100, help_text="A score to try.")
-    benefits = NumbersField(
-        4,
-        required=False,
-        help_text="Values of: poor served, poor missed, non-poor served, non-poor not served.",
-    )
-    budget = serializers.IntegerField(
-        required=False, min_value=0, max_value=MOST_HOUSEHOLDS, help_text="How many households can be served."
-    )
-    poor_share = NumberField(
-        required=False, min_value=0, max_value=1, help_text="The share of the served that should be poor."
-    )
 
     def validate(self, options: dict[str, Any]) -> dict[str, Any]:
-        if len(options.keys() & {"cutoff", "benefits", "budget", "poor_share"}) > 1:
+        if len(options.keys() & GOALS) > 1:
             raise InputError("Choose by one goal: a score, benefits, a budget or a share of poor households.")
         return options
 
@@ -155,7 +119,7 @@ class PlanOptions(Options):
     rate = NumberField(
         required=False, min_value=0.001, max_value=0.999, help_text="By default the latest rate."
     )
-    population = _population()
+    population = population_field()
     years = NumberField(default=1.0, min_value=0, max_value=30, help_text="Between a household's interviews.")
     precision_factor = NumberField(
         required=False,

@@ -74,6 +74,10 @@ def unit(filters: Filters) -> str:
     return "people" if filters.people else "households"
 
 
+def level(filters: Filters) -> str:
+    return f"{filters.level * 100:g}%"
+
+
 def the_line(title: str) -> str:
     return f"the {title}" if "line" in title.lower().split() else f"the {title} line"
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from analytics import wording
 from analytics.figures.groups import GroupRate
+from analytics.figures.overview import Overview
 from core import encodings
 from core.charts import MUTED, TEAL, Chart
 from core.wording import percent
@@ -43,7 +44,10 @@ def _rate_rows(groups: list[GroupRate]) -> list[list[str]]:
     ]
 
 
-def trend(periods: list[GroupRate], per: str) -> Chart:
+def trend(figures: Overview) -> Chart | None:
+    periods, per = figures.trend, figures.trend_per
+    if len(periods) < 2:
+        return None
     x: dict[str, Any] = {"field": "label", "title": None}
     if per == "month":
         first, last = (
@@ -83,13 +87,13 @@ def trend(periods: list[GroupRate], per: str) -> Chart:
     )
 
 
-def ranking(title: str, groups: list[GroupRate], overall: float | None, most: int) -> Chart | None:
-    """Ranked groups with their intervals: all of them, or of very many the two ends."""
-    shown = [group for group in groups if group.rank]
-    if not shown:
+def ranking(figures: Overview, most: int) -> Chart | None:
+    """Ranked sites with their intervals: all of them, or of very many the two ends."""
+    shown = [site for site in figures.sites if site.rank]
+    if not (shown and any(site.name for site in figures.sites)):
         return None
     caption = "Lines are ranges, and the dashed one is the overall rate. Ranks that overlap may be chance."
-    if unranked := len(groups) - len(shown):
+    if unranked := len(figures.sites) - len(shown):
         caption += f" Not shown, with too few households to rank: {unranked:,}."
     if len(shown) > most:
         caption = f"The {most // 2} poorest and the {most // 2} least poor of {len(shown):,}. {caption}"
@@ -98,7 +102,7 @@ def ranking(title: str, groups: list[GroupRate], overall: float | None, most: in
     x = encodings.share("low", scale={"zero": True})
     layers = [
         {
-            "data": {"values": [{"rate": overall}]},
+            "data": {"values": [{"rate": figures.rate.rate}]},
             "mark": {"type": "rule", "strokeDash": [4, 4], "color": MUTED},
             "encoding": {"x": encodings.share("rate")},
         },
@@ -112,4 +116,4 @@ def ranking(title: str, groups: list[GroupRate], overall: float | None, most: in
         },
     ]
     spec = {"data": {"values": _rate_values(shown)}, "height": 24 * len(shown) + 8, "layer": layers}
-    return Chart(title, spec, ["Name", *RATE_HEADER], _rate_rows(shown), caption)
+    return Chart("Sites, poorest first", spec, ["Name", *RATE_HEADER], _rate_rows(shown), caption)

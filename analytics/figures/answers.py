@@ -6,7 +6,7 @@ import numpy as np
 
 from analytics.figures.counted import Counted
 from analytics.figures.portfolio import Portfolio
-from analytics.methods.sample import SCORES
+from scorecard.methods.fields import SCORES
 
 BAND_WIDTH, MOVEMENT_WIDTH = 5, 20
 
@@ -69,7 +69,7 @@ class Movement:
     questions: list[MovedQuestion]
 
 
-def band_edges(width: int) -> list[tuple[int, int]]:
+def _band_edges(width: int) -> list[tuple[int, int]]:
     return [
         (low, low + width - 1 if low + width < SCORES - 1 else SCORES - 1)
         for low in range(0, SCORES - 1, width)
@@ -87,7 +87,7 @@ def card_profiles(portfolio: Portfolio, counted: Counted, people: bool) -> list[
         counts = np.bincount(score, minlength=SCORES)
         shares = np.bincount(score, weight, minlength=SCORES) / weight.sum()
         bands = []
-        for low, high in band_edges(BAND_WIDTH):
+        for low, high in _band_edges(BAND_WIDTH):
             share = float(shares[low : high + 1].sum())
             poor = float(shares[low : high + 1] @ np.array(line.likelihoods[low : high + 1]))
             bands.append(
@@ -125,7 +125,7 @@ def movement(portfolio: Portfolio, before: Counted, after: Counted, people: bool
     if not weight.sum() > 0:
         return None
 
-    edges = band_edges(MOVEMENT_WIDTH)
+    edges = _band_edges(MOVEMENT_WIDTH)
     band_of = np.minimum(np.arange(SCORES) // MOVEMENT_WIDTH, len(edges) - 1)
     first, second = (band_of.take(side.sample.cell - position * SCORES) for side in (before, after))
     shares = _cross(first, second, weight, len(edges)) / weight.sum()

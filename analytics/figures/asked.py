@@ -8,6 +8,7 @@ from analytics.figures.overview import Overview, overview
 from analytics.figures.planning import Plan, plan
 from analytics.figures.portfolio import Portfolio
 from analytics.figures.targeting import Goal, Targeting, targeting
+from analytics.options import GOALS
 
 Options = dict[str, Any]
 
@@ -23,7 +24,7 @@ def asked_change(portfolio: Portfolio, options: Options) -> Comparison | None:
 
 
 def goal_of(options: Options) -> Goal:
-    return Goal(*(options.get(name) for name in ("cutoff", "benefits", "budget", "poor_share")))
+    return Goal(**{name: options.get(name) for name in GOALS})
 
 
 def asked_targeting(portfolio: Portfolio, options: Options) -> Targeting | None:

@@ -16,8 +16,8 @@ from analytics.figures.picked import Selection
 from analytics.figures.portfolio import Portfolio
 from analytics.methods.change import Change, paired_change, two_sample_change
 from analytics.methods.rates import Rate
-from analytics.methods.sample import SCORES
 from core.errors import InputError
+from scorecard.methods.fields import SCORES
 
 YEAR = 365.25
 REASONS = ("not_visited", *(kind.value for kind in KINDS[1:]), "left", "unscored")

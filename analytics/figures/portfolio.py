@@ -12,13 +12,13 @@ from analytics.figures.agents import UNREGISTERED, Agents
 from analytics.figures.filters import ALL_DATES, Filters, Period, Window, date_of, day_of
 from analytics.figures.sites import SiteTree
 from analytics.methods.lookup import Lookup, Table
-from analytics.methods.sample import SCORES
 from core.errors import InputError
 from core.models import User
 from core.text import fold
 from fieldwork.definition import Version, load_definition
 from fieldwork.models import Cutoff, Draw, Programme, Purpose
 from scorecard.methods.card import Line
+from scorecard.methods.fields import SCORES
 
 Rows = np.ndarray | slice
 EVERY_ROW = slice(None)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytics.methods.interval import DEFAULT_GROUP_ERROR, DEFAULT_TABLE_ERROR
-from analytics.methods.sample import SCORES
 from scorecard.methods.card import Line
+from scorecard.methods.fields import SCORES
 
 
 @dataclass(frozen=True)

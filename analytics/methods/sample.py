@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-SCORES = 101
-
 
 @dataclass(frozen=True)
 class Sample:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from analytics.methods.sample import SCORES
+from scorecard.methods.fields import SCORES
 
 STEP = 5
 # At a recorded cut-off a modest drop is proof enough. Elsewhere it takes a sheer one that later fills in.

@@ -28,11 +28,7 @@ def make_report(portfolio: Portfolio, options: dict[str, Any]) -> bytes:
     figures, filters = asked_overview(portfolio, options), filters_of(options)
     if figures.rate.rate is None or figures.rate.parts is None:
         raise InputError("No scored interview matches this view, so there is nothing to report.")
-    programme = portfolio.programme
-    trend = charts.trend(figures.trend, figures.trend_per) if len(figures.trend) > 1 else None
-    ranking = None
-    if any(site.name for site in figures.sites):
-        ranking = charts.ranking("Sites, poorest first", figures.sites, figures.rate.rate, SITES_CHARTED)
+    programme, ranking = portfolio.programme, charts.ranking(figures, SITES_CHARTED)
     data = {
         "title": _cut(programme.name, 90),
         "organisation": _cut(programme.organisation.name, 70),
@@ -51,12 +47,12 @@ def make_report(portfolio: Portfolio, options: dict[str, Any]) -> bytes:
             _count_stat("Poor households", figures.poor_households),
             _count_stat("Poor people", figures.poor_people),
         ],
-        "trend": _drawn(trend, 330, 170),
+        "trend": _drawn(charts.trend(figures), 330, 170),
         "trend_warning": wording.PICKED if figures.selection else "",
         "spread": _drawn(charts.distribution(figures.cards[0]), 330, 140),
         "ranking": _drawn(ranking, 680, 18 * len(ranking.rows) if ranking else 0),
         "change": _change(portfolio, figures, filters),
-        "level": f"{filters.level * 100:g}%",
+        "level": wording.level(filters),
         "cards": _cut(", ".join(card.name for card in figures.cards), 160),
         "parts": wording.part_rows(figures.rate.parts),
         "default_errors": figures.default_errors,

@@ -12,7 +12,7 @@ from analytics import wording
 from analytics.figures.filters import filters_of
 from analytics.figures.planning import listed_households
 from analytics.figures.portfolio import Portfolio
-from analytics.options import given_in
+from analytics.options import GOALS, given_in
 from analytics.views.choices import FilterChoices
 from core.access import MemberRequest, View, allow
 from core.errors import InputError
@@ -24,18 +24,7 @@ from fieldwork.views.frame import get_programme
 FILTERS = ("line", "unit", "site", "agent", "where", "level", "representative", "picked")
 PERIOD = ("round", "from", "to")
 # Options that the filter form has no field for, and must not lose.
-CARRIED = (
-    "level",
-    "representative",
-    "by",
-    "tier",
-    "per",
-    "card",
-    "cutoff",
-    "benefits",
-    "budget",
-    "poor_share",
-)
+CARRIED = ("level", "representative", "by", "tier", "per", "card", *GOALS)
 
 Dashboard = Callable[..., HttpResponseBase]
 
@@ -76,7 +65,7 @@ def page(
         "options": options,
         "filters": filters,
         "unit": wording.unit(filters),
-        "level": f"{filters.level * 100:g}%",
+        "level": wording.level(filters),
         "scope": wording.scope(portfolio, filters),
         "choices": FilterChoices(portfolio, options, comparing="sides" in context),
         "carried": hidden_fields(request.GET, CARRIED),

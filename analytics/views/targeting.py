@@ -14,7 +14,7 @@ from analytics.downloads import targeted_list
 from analytics.figures.asked import asked_targeting, goal_of
 from analytics.figures.portfolio import Portfolio
 from analytics.figures.targeting import Goal, Targeting, version_for
-from analytics.options import TargetingPageOptions
+from analytics.options import GOALS, TargetingPageOptions
 from analytics.views.frame import FILTERS, PERIOD, dashboard, form_page, hidden_fields, page
 from analytics.wording import the_line
 from core.access import MemberRequest, allow
@@ -25,7 +25,12 @@ from fieldwork.views.frame import posted
 from scorecard.methods.cutoffs import Cutoff
 
 WHO = (*FILTERS, *PERIOD, "card")
-GOALS = ("cutoff", "benefits", "budget", "poor_share")
+# The goals that take one number: its label, and the least and most that it can be.
+ONE_NUMBER = {
+    "budget": ("Budget: how many households can you serve?", 0, 10**9),
+    "poor_share": ("What percentage of the served should be poor?", 1, 99),
+    "cutoff": ("Or try a score", 0, 100),
+}
 BENEFITS = {"Poor, served": 3, "Poor, missed": -2, "Not poor, served": -1, "Not poor, not served": 0}
 
 
@@ -54,23 +59,7 @@ def targeting(request: MemberRequest, portfolio: Portfolio, options: dict[str, A
             "result": result,
             "why_chosen": _why_chosen(result, goal),
             "cautions": _cautions(result),
-            "goals": [
-                (
-                    "budget",
-                    "Budget: how many households can you serve?",
-                    request.GET.get("budget", ""),
-                    0,
-                    10**9,
-                ),
-                (
-                    "poor_share",
-                    "What percentage of the served should be poor?",
-                    request.GET.get("poor_share", ""),
-                    1,
-                    99,
-                ),
-                ("cutoff", "Or try a score", request.GET.get("cutoff", ""), 0, 100),
-            ],
+            "goals": [(name, request.GET.get(name, ""), *field) for name, field in ONE_NUMBER.items()],
             "asked_fields": hidden_fields(request.GET, (*WHO, *GOALS)),
             "counts": _whole_counts(chosen, households),
             "households": round(households),

@@ -8,7 +8,6 @@ import numpy as np
 
 from analytics.columns.frames import NONE
 from analytics.columns.loading import KINDS
-from analytics.methods.sample import SCORES
 from analytics.methods.selection import find_selection
 from evaluation.methods.bayes.result import LEVEL
 from evaluation.methods.codes import units_by_group
@@ -18,6 +17,7 @@ from evaluation.methods.studies.contrasts import Contrast
 from evaluation.methods.studies.lee import LeeBounds, lee_bounds
 from evaluation.studies.cohort import Cohort
 from evaluation.studies.outcomes import SCORE, Outcome, card_questions
+from scorecard.methods.fields import SCORES
 
 # Attrition differs when the gap is this large, or this unlikely by chance.
 ATTRITION_GAP, ATTRITION_P = 0.05, 0.1

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from analytics.methods.files import rates_of_table
@@ -20,8 +21,6 @@ def rates(ask, **query):
 
 
 def test_the_api_answers_as_the_rate_command_does(team, ask):
-    import pandas as pd
-
     rows = [
         (ANSWERS, 2, 5),
         (BETTER_OFF, 1, 3),

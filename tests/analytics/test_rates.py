@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, logit
@@ -39,8 +40,6 @@ def test_the_four_parts_match_their_closed_forms():
 
 
 def test_clustered_sampling_error_equals_that_of_statsmodels():
-    import statsmodels.api as sm
-
     random = np.random.default_rng(2)
     cluster = random.integers(0, 25, 600)
     cell = np.clip(scores(random, 600) + cluster - 12, 0, 100)

@@ -1,8 +1,8 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
+from analytics.file_options import RateOptions
 from analytics.methods.rates import SMALLEST_GROUP, Rate
-from analytics.options import RateOptions
 from core.commands import FileCommand, Output, text_table
 from scorecard.methods.card import Card
 

@@ -1,0 +1,36 @@
+"""The options of the `rate` command, which runs without Django's apps and so imports no model."""
+
+from rest_framework import serializers
+
+from core.options import ColumnField, Options, level_field, where_field
+
+MOST_HOUSEHOLDS = 10**10
+
+
+def population_field() -> serializers.IntegerField:
+    help_text = "How many households there are in all, if you know."
+    return serializers.IntegerField(
+        required=False, min_value=1, max_value=MOST_HOUSEHOLDS, help_text=help_text, style={"metavar": "N"}
+    )
+
+
+def representative_field() -> serializers.BooleanField:
+    help_text = "The households are a nationally representative sample, which has no group error."
+    return serializers.BooleanField(default=False, help_text=help_text)
+
+
+class RateOptions(Options):
+    line = serializers.CharField(
+        required=False,
+        max_length=300,
+        help_text="One poverty line. By default, all of them.",
+        style={"metavar": "NAME"},
+    )
+    weight = ColumnField(required=False, help_text="Sampling weights.")
+    size = ColumnField(required=False, help_text="Household size, which adds the rate of people.")
+    cluster = ColumnField(required=False, help_text="Sampling clusters, such as villages.")
+    by = ColumnField(required=False, help_text="Give a rate for each value of this column.")
+    population = population_field()
+    representative = representative_field()
+    level = level_field()
+    where = where_field()
