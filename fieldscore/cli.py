@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 
@@ -61,6 +62,9 @@ def main() -> None:
         return
 
     tune_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Users' text is printed, and a pipe on Windows or a bare locale cannot encode all of it.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     os.environ["DJANGO_SETTINGS_MODULE"] = "fieldscore.settings"
     from django.conf import settings
     from django.core.management import load_command_class
