@@ -21,6 +21,11 @@ def totals(codes: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     return np.stack([np.bincount(codes, column, count) for column in values.T]).T
 
 
+def rows_in_order(codes: np.ndarray, count: int) -> np.ndarray:
+    """Row numbers, code by code. NumPy sorts integers of up to 16 bits several times faster."""
+    return np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")
+
+
 def units_by_group(groups: np.ndarray, count: int, clusters: np.ndarray | None) -> np.ndarray:
     """How many clusters, or else rows, each of `count` groups has. A cluster may be in several."""
     if clusters is None or not len(clusters):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from core.errors import InputError
 from core.limits import BLOCKS_IN_A_CLUSTER
-from evaluation.methods.codes import renumber, totals
+from evaluation.methods.codes import renumber, rows_in_order, totals
 
 FULL_LEVERAGE = 1 - 1e-9
 SERIES_BELOW = 0.01
@@ -56,7 +56,8 @@ class Layout:
             return self._by_sums(basis, values, power)
         adjusted = np.empty(values.shape, order="F")
         for rows, factor in self._stacks(basis):
-            adjusted[rows] = _apply_power(factor, values[rows], power)
+            own = factor[..., : basis.shape[1]] if values is basis else values[rows]
+            adjusted[rows] = _apply_power(factor, own, power)
         return adjusted
 
     def block_products(self, loading: np.ndarray, on_columns: np.ndarray) -> tuple[np.ndarray, float]:
@@ -101,7 +102,7 @@ class Layout:
         """Row numbers (clusters, rows) and U (clusters, rows, columns), for clusters of one shape."""
         sizes = np.bincount(self.codes)
         starts = np.cumsum(sizes) - sizes
-        order = np.argsort(self.codes, kind="stable")
+        order = rows_in_order(self.codes, self.count)
         widths, slots = self._block_slots()
         shapes = sizes * (widths.max() + 1) + widths
         by_shape = np.argsort(shapes, kind="stable")

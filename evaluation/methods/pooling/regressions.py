@@ -7,6 +7,7 @@ import numpy as np
 
 from core.errors import InputError
 from core.wording import listed, number
+from evaluation.methods.codes import rows_in_order
 from evaluation.methods.pooling.site_fit import Households, SiteFit, fit_site
 from evaluation.methods.pooling.sites import Sites
 
@@ -34,7 +35,7 @@ def reduce_sites(
     same_units: bool = False,
 ) -> tuple[Sites, list[str]]:
     """The sites, and notes on them. `robust` errors are always used with clusters or weights."""
-    order = np.argsort(codes.astype(np.int16), kind="stable")
+    order = rows_in_order(codes, len(names))
     own: dict[str, SiteFit] = {}
     faults = {}
     for name, rows in zip(names, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=True):
