@@ -29,6 +29,7 @@ class ArmMeans:
     rows: np.ndarray
     clusters: np.ndarray | None
     errors: str
+    with_cluster_baseline: bool
     left_out: dict[str, int]
     notes: tuple[str, ...]
 
@@ -80,6 +81,7 @@ def arm_means(
 
     fit, contrasts = _regress(values, codes, names, blocks, before, clusters, weights)
     means = contrasts @ fit.coefficients
+    slopes = len(fit.coefficients) - len(names) + (blocks is not None)
     if sigma is None:
         _refuse_no_variation(fit, values, outcome)
         errors = cr2(fit) if clusters is None else robust_errors(fit, clusters, int(units.min()))
@@ -104,6 +106,7 @@ def arm_means(
         rows=np.bincount(codes),
         clusters=None if clusters is None else units,
         errors=errors.method if sigma is None else "given sigma",
+        with_cluster_baseline=slopes > 1,
         left_out=rows.left_out,
         notes=tuple(notes),
     )
