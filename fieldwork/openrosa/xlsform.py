@@ -137,7 +137,8 @@ def _answers(card: Card, question: int) -> Iterator[tuple[str, Text]]:
 def _answered_by_size(form: Writer, list_name: str, answers: dict[int, int]) -> Row:
     """The form looks the answer up, and the agent cannot change it.
 
-    It stays a select, since scripts and other ODK servers rely on one for each question.
+    It stays a select, since scripts and other ODK servers rely on one for each question. Without the
+    trigger, Collect's engine would calculate again as it validates, and overwrite a script's own choice.
     """
     choices = [choice for choice in form.choices if choice["list_name"] == list_name]
     for size, place in answers.items():
@@ -145,6 +146,7 @@ def _answered_by_size(form: Writer, list_name: str, answers: dict[int, int]) -> 
         choices[place]["most"] = str(size)
     return {
         "calculation": f"instance('{list_name}')/root/item[fewest <= ${{size}} and ${{size}} <= most]/name",
+        "trigger": "${size}",
         "read_only": "yes",
         "required": "no",
         **form.worded("hint", "Do not ask this. It is filled in from the number of people."),

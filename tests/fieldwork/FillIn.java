@@ -10,8 +10,8 @@ public class FillIn {
         int next = 1;
         for (form.next(); !form.atTheEndOfForm(); form.next()) {
             if (!form.atQuestion()) continue;
-            if (form.getFormEntryPromptAtIndex().isReadOnly()) continue;
             String answer = arguments[next++];
+            if (answer.isEmpty()) continue;
             var choices = form.getFormEntryPromptAtIndex().getSelectChoices();
             Scenario.AnswerResult result;
             if (choices != null && !choices.isEmpty()) result = form.answer(choices.get(Integer.parseInt(answer)));

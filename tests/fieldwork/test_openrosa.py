@@ -105,7 +105,7 @@ def test_the_form_list_describes_the_exact_bytes_served(team, programme, collect
 def test_every_question_has_a_select_and_the_form_fills_in_the_one_on_size(team, card, filled_in):
     make_programme(team, card=card)
     form = fromstring(Collect(team.agent).form())
-    fixed = [bind.get("nodeset") for bind in form.iterfind(".//{*}bind[@calculate][@readonly][@relevant]")]
+    fixed = [bind.get("nodeset") for bind in form.iterfind(".//{*}bind[@readonly][@relevant]")]
     assert fixed == filled_in
     body = form.find("{*}body")
     controls = {each.get("ref").removeprefix("/data/"): each.tag.partition("}")[2] for each in body}
@@ -242,6 +242,17 @@ def test_collects_engine_shows_the_answer_that_each_size_gives(team, tmp_path):
 
 
 @needs_java
+def test_a_script_that_answers_every_select_is_scored_by_its_own_choices(team, tmp_path):
+    make_programme(team, card=published_card())
+    collect, form = Collect(team.agent), tmp_path / "form.xml"
+    form.write_bytes(collect.form())
+    one_or_two = 2
+    filled = run_on_form("FillIn.java", form, "H-1", "2027-01-15", 0, 7, one_or_two, 1, 2).decode()
+    assert collect.send(filled[filled.index("<?xml") :]) == 201
+    assert Interview.objects.values_list("size", "score").get() == (7, 45 + 12 + 20)
+
+
+@needs_java
 def test_collects_engine_validates_fills_in_and_submits_the_form(tmp_path):
     published_card().save(tmp_path / "card.json")
     with Server(tmp_path, "--workers", "0") as server:
@@ -264,7 +275,7 @@ def test_collects_engine_validates_fills_in_and_submits_the_form(tmp_path):
         form = tmp_path / "form.xml"
         form.write_bytes(requests.get(listing.findtext("*/{*}downloadUrl")).content)
         java("-jar", ODK_VALIDATE_PATH, form)
-        answers = ["H-1", 0, "2027-01-15", 0, 5, 2, 2, 3, 0, "-1.5 36.8 0 5"]
+        answers = ["H-1", 0, "2027-01-15", 0, 5, "", 2, 2, 3, 0, "-1.5 36.8 0 5"]
         filled = run_on_form("FillIn.java", form, *answers)
 
         url = f"{manager['openrosa_url']}/submission"
