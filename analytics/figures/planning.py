@@ -22,6 +22,8 @@ USUAL_CORRELATION = 0.7
 # Of sampling by clusters, until the programme has interviews in enough of them to show its own.
 USUAL_DESIGN_EFFECT = 2.0
 FEWEST_CLUSTERS = 8
+# A programme whose visited sites hold this share of its list is taken to visit them all.
+NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -51,21 +53,21 @@ def listed_households(portfolio: Portfolio) -> np.ndarray:
     return rows[np.argsort(households.pk.take(rows), kind="stable")]
 
 
-def design_effect_of(portfolio: Portfolio, counted: Counted, filters: Filters) -> float:
-    """The sampling variance with the programme's clusters, over that without them.
-
-    Sites that nobody declared to be clusters count only as far as the latest period left some out.
-    """
+def planned_clusters(portfolio: Portfolio, counted: Counted, filters: Filters) -> np.ndarray | None:
+    """The latest interviews' clusters, if the programme says or shows that it samples by them."""
     declared = fold(portfolio.programme.cluster_by)
     if declared not in ("", NO_CLUSTERS):
-        return round(_cluster_effect(counted, portfolio.clusters(declared, counted.rows)), 1)
-    reach = counted.clustered(filters).reach
-    if reach is None or not counted.scored.any():
+        return portfolio.clusters(declared, counted.rows)
+    sample, drawn_singly = counted.clustered(filters), counted.basis == "drawn" and not counted.sites_drawn
+    if sample.reach is None or sample.reach[0] >= NEARLY_ALL or drawn_singly or not counted.scored.any():
+        return None
+    return sample.cluster
+
+
+def design_effect_of(counted: Counted, clusters: np.ndarray | None) -> float:
+    """The sampling variance with these clusters, over that without them."""
+    if clusters is None:
         return 1.0
-    return round(float(reach[0] + (1 - reach[0]) * _cluster_effect(counted, counted.cluster)), 1)
-
-
-def _cluster_effect(counted: Counted, clusters: np.ndarray) -> float:
     plain = replace(counted.sample, covered=None)
     # Households with no cluster are numbered as their own, and show nothing about neighbours.
     if np.count_nonzero(np.bincount(clusters[counted.scored]) > 1) < FEWEST_CLUSTERS:
@@ -74,7 +76,7 @@ def _cluster_effect(counted: Counted, clusters: np.ndarray) -> float:
         float(mean_likelihoods(counted.line.lookup, sample).sampling.value[0])
         for sample in (plain, replace(plain, cluster=clusters))
     )
-    return max(together / alone, 1.0) if alone > 0 else USUAL_DESIGN_EFFECT
+    return max(round(together / alone, 1), 1.0) if alone > 0 else USUAL_DESIGN_EFFECT
 
 
 def plan(
@@ -103,14 +105,15 @@ def plan(
     if population is None and portfolio.programme.complete_list:
         population = len(listed_households(portfolio)) or None
     factor = precision_factor or round(own.precision or 1.0, 2)
-    effect = design_effect or design_effect_of(portfolio, counted, filters)
+    clusters = None if design_effect else planned_clusters(portfolio, counted, filters)
+    effect = design_effect or design_effect_of(counted, clusters)
     design = Design(half_width, rate, factor, population, z or z_of(filters.level), effect)
 
     errors = card_errors(line.lookup.tables[0], shares)
     for_rate, each, twice = design.for_rate(), design.for_two_samples(), design.for_panel(years)
     return Plan(
         design=design,
-        sites_visited=None if design_effect else counted.sites_visited(filters),
+        sites_visited=None if clusters is None else counted.sites_visited(filters),
         years=years,
         for_rate=Needed(for_rate, forecast_rate(design, for_rate, errors)),
         floor=forecast_rate(design, math.inf, errors),

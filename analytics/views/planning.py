@@ -26,6 +26,7 @@ from fieldwork.views.frame import get_programme, posted
 @dashboard(PlanPageOptions)
 def planning(request: MemberRequest, portfolio: Portfolio, options: dict[str, Any]) -> HttpResponse:
     plan, listed = asked_plan(portfolio, options), len(listed_households(portfolio))
+    singly = replace(plan.design, design_effect=1).for_rate()
     return page(
         request,
         portfolio,
@@ -35,7 +36,8 @@ def planning(request: MemberRequest, portfolio: Portfolio, options: dict[str, An
         margin=f"{plan.design.half_width * 100:g}",
         rate=f"{plan.design.rate * 100:g}",
         listed=listed,
-        to_draw=min(replace(plan.design, design_effect=1).for_rate(), listed),
+        singly=singly,
+        to_draw=min(singly, listed),
         samples=samples_open_to(request.user).filter(programme=portfolio.programme),
     )
 

@@ -208,6 +208,15 @@ def test_sample_sizes_grow_by_the_design_effect(team, programme, ask):
     assert ask("sample-size", rate=0.3, design_effect=1)["for_rate"]["n"] == plain
 
 
+def test_a_programme_that_missed_few_sites_plans_as_if_it_visits_all(team, ask):
+    interview(team, FIRST)
+    enlist(team.manager, [{"household": "stray", "site": "Far0"}])
+    assert ask("sample-size")["design"]["design_effect"] == 1
+    enlist_unvisited(team, 4)
+    effect = (clustered_error(LIKELIHOODS[FIRST]) / sem(LIKELIHOODS[FIRST])) ** 2
+    assert ask("sample-size")["design"]["design_effect"] == round(effect, 1)
+
+
 def test_a_misspelt_cluster_is_refused(programme):
     with pytest.raises(InputError, match="one of: site"):
         change_programme(None, programme, cluster_by="vilage")
