@@ -12,13 +12,16 @@ from benchmarks.scratch import scratch_service
 
 # Villages visited, of 60, and the most households interviewed in each.
 DESIGNS = [(1, 15), (2, 15), (5, 15), (12, 15), (30, 15), (57, 15), (12, 80), (50, 80), (60, 80)]
-# Whether the households that were not interviewed are listed, and the programme's settings.
-PROGRAMMES = {
-    "default, complete list": (True, {"cluster_by": "", "complete_list": True}),
-    "default, list not marked": (True, {"cluster_by": "", "complete_list": False}),
-    "declared, no list": (False, {"cluster_by": "site", "complete_list": False}),
-    "default, no list": (False, {"cluster_by": "", "complete_list": False}),
-    "overruled, complete list": (True, {"cluster_by": "household", "complete_list": True}),
+# What the service holds about the villages, and the programme's `cluster_by` and `complete_list`.
+UNLISTED, IN_ONE_SITE = {"listed": False}, {"as_sites": False}
+PROGRAMMES: dict[str, tuple[dict[str, bool], str, bool]] = {
+    "default, complete list": ({}, "", True),
+    "default, list not marked": ({}, "", False),
+    "declared, no list": (UNLISTED, "site", False),
+    "default, no list": (UNLISTED, "", False),
+    "declared, an attribute": (IN_ONE_SITE, "village", True),
+    "default, an attribute": (IN_ONE_SITE, "", True),
+    "overruled, complete list": ({}, "household", True),
 }
 # Households and villages that Planning draws, where larger villages are poorer.
 DRAWS = [(75, 5), (180, 12), (450, 30), (1000, 50)]
@@ -33,17 +36,18 @@ def report(name: str, runs: list) -> None:
 def main(runs: int) -> None:
     from analytics.figures.portfolio import Portfolio
     from core.actions.organisations import ensure_organisation
-    from fieldwork.actions.programmes import change_programme
     from tests.analytics.villages import Villages, village_programme
 
     programme = village_programme(ensure_organisation("Simulated"))
     print(f"{'':<48}{'Rate':>14}{'Change':>14}")
-    for name, (listed, settings) in PROGRAMMES.items():
-        portfolio = Portfolio(change_programme(None, programme, **settings))
+    for name, (held, cluster_by, complete_list) in PROGRAMMES.items():
+        programme.cluster_by, programme.complete_list = cluster_by, complete_list
+        programme.save()
+        portfolio = Portfolio(programme)
         for visited, each in DESIGNS:
             random = np.random.default_rng([visited, each])
             worlds = (Villages(random) for _ in range(runs))
-            found = [one.judged(one.surveyed(portfolio, one.visit(visited, each), listed)) for one in worlds]
+            found = [one.judged(one.surveyed(portfolio, one.visit(visited, each), **held)) for one in worlds]
             report(f"{name}: {visited} villages, {each if each < 80 else 'all'} each", found)
     for n, sites in DRAWS:
         random = np.random.default_rng([n, sites])

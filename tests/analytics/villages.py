@@ -51,12 +51,16 @@ class Villages:
             [self.random.permutation(np.flatnonzero(self.village == v))[:each] for v in chosen]
         )
 
-    def surveyed(self, portfolio, rows, listed=True):
-        """The portfolio with these households interviewed twice. Unless `listed`, it knows no others."""
+    def surveyed(self, portfolio, rows, listed=True, as_sites=True):
+        """The portfolio with these households interviewed twice. Unless `listed`, it knows no others.
+
+        Unless `as_sites`, all are in one site, and only an attribute names their villages.
+        """
         rows = np.sort(rows)
         known = np.arange(len(self.village)) if listed else rows
-        site, zeros = portfolio.sites.keys[1 + self.village[known]], np.zeros(len(known), int)
-        households = Households(known, zeros, site, zeros + EARLIEST, zeros + LATEST, named={})
+        site, zeros = portfolio.sites.keys[1 + self.village[known] * as_sites], np.zeros(len(known), int)
+        named = {("attribute", "village"): self.village[known]}
+        households = Households(known, zeros, site, zeros + EARLIEST, zeros + LATEST, named=named)
         family = np.searchsorted(known, rows).repeat(2)
         columns = {column.name: np.zeros(len(family), int) for column in fields(Interviews)} | {
             "household": family,
