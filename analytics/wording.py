@@ -102,11 +102,17 @@ def basis(figures: Overview) -> str:
     }[figures.weights]
 
 
+def share_visited(sites: SitesVisited) -> str:
+    what = f"groups by “{sites.attribute}”" if sites.attribute else "sites"
+    return f"{sites.visited:,} of {sites.of:,} {what}"
+
+
 def only_some_sites(sites: SitesVisited) -> str:
-    source = f"This rests on {sites.visited:,} of {sites.of:,} sites."
     if sites.visited > 2:
-        return f"{source} Sites differ, so the range allows for those not visited."
-    return f"{source} That says little about the rest, so the range is wide. Each site's own is narrower."
+        return (
+            f"This rests on {share_visited(sites)}. They differ, so the range allows for those not visited."
+        )
+    return f"This rests on {share_visited(sites)}. That says little about the rest, so the range is wide."
 
 
 def cautions(figures: Overview, filters: Filters) -> list[str]:

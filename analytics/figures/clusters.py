@@ -6,14 +6,22 @@ import numpy as np
 
 from analytics.figures.filters import Filters
 from analytics.figures.portfolio import Portfolio
+from analytics.figures.villages import Villages
+
+# Where the sites visited hold this share of the list, a programme is taken to visit them all.
+NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
 class SitesVisited:
-    """A figure stands for `of` sites, and has scored interviews from only `visited` of them."""
+    """A figure stands for `of` sites, and has scored interviews from only `visited` of them.
+
+    With an `attribute`, its values stand in for sites.
+    """
 
     visited: int
     of: int
+    attribute: str | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,7 @@ class Clusters:
     listed: np.ndarray
     scored: np.ndarray
     unlisted: bool = False
+    villages: Villages | None = None
 
     @property
     def unvisited(self) -> np.ndarray:
@@ -35,6 +44,8 @@ class Clusters:
 
     @property
     def sites_visited(self) -> SitesVisited | None:
+        if (villages := self.villages) and villages.visited < villages.of:
+            return SitesVisited(villages.visited, villages.of, villages.attribute)
         visited, unvisited = int(np.count_nonzero(self.scored)), int(self.unvisited.sum())
         return SitesVisited(visited, visited + unvisited) if visited and unvisited else None
 
@@ -53,7 +64,7 @@ class Clusters:
         """The share of the population that lives in the clusters visited, overall or by group of sites.
 
         The second is for interviews that lie in one cluster. They speak only for it, unless no other
-        site was visited.
+        was visited.
         """
         group = np.zeros(len(self.listed), int) if group_of_site is None else group_of_site
         groups, visited = 1 if group_of_site is None else len(group), self.scored > 0
@@ -66,7 +77,12 @@ class Clusters:
 
         in_sites = share(self.listed * visited)
         if_one = np.where(np.bincount(group, visited, groups) > 1, 1.0, in_sites)
+        if self.villages and self.villages.visited == 1:
+            if_one = np.minimum(if_one, self.villages.reach)
         if self.unlisted:
             return np.zeros(groups), if_one
-        # The list need not name an attribute's villages, so only those scored are known to live in them.
-        return in_sites if self.by == "site" else share(self.scored), if_one
+        if self.by == "site":
+            return in_sites, if_one
+        # Where the list does not name the villages, only those scored are known to live in them.
+        in_villages = np.minimum(self.villages.reach if self.villages else 0, in_sites)
+        return np.maximum(share(self.scored), in_villages), if_one

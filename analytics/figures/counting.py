@@ -10,11 +10,12 @@ from typing import Literal
 import numpy as np
 
 from analytics.columns.frames import NONE, Interviews
-from analytics.figures.clusters import Clusters
+from analytics.figures.clusters import NEARLY_ALL, Clusters
 from analytics.figures.counted import Basis, Counted
 from analytics.figures.draws import Draws, is_of_sites
 from analytics.figures.filters import Filters, Window, date_of
 from analytics.figures.portfolio import Portfolio, SharedLine
+from analytics.figures.villages import VillageFinder
 from analytics.methods.sample import Sample
 from analytics.methods.weights import active_by_site, site_weights
 from core.text import fold
@@ -51,6 +52,7 @@ class Counter:
         self.portfolio = portfolio
         self._active: dict[tuple[int, int], np.ndarray] = {}
         self.draws = Draws(portfolio)
+        self.finder = VillageFinder(portfolio)
 
     def latest(self, window: Window) -> Latest:
         portfolio = self.portfolio
@@ -117,13 +119,19 @@ class Counter:
         return self._in_clusters(_by_site(counted, "sites", site, scored, population), population, scored)
 
     def _in_clusters(self, counted: Counted, listed: np.ndarray, scored: np.ndarray) -> Counted:
-        """Sites are the clusters unless the programme names others, or none."""
+        """Unless the programme says, clusters are sites, or else the villages that an attribute shows."""
         programme = self.portfolio.programme
         declared = fold(programme.cluster_by)
         if declared == NO_CLUSTERS:
             return counted
         unlisted = bool(declared) and counted.population is None and not programme.complete_list
-        clusters = Clusters(self.portfolio, declared or "site", listed, scored, unlisted)
+        villages = None
+        if declared not in ("", "site"):
+            villages = self.finder.named(declared, counted.window, counted.rows[counted.scored])
+        elif not declared and listed[scored > 0].sum() >= NEARLY_ALL * listed.sum():
+            villages = self.finder.find(counted.window, counted.rows, counted.scored)
+        by = villages.attribute if villages else declared or "site"
+        clusters = Clusters(self.portfolio, by, listed, scored, unlisted, villages)
         return replace(counted, clusters=clusters, empty_sites=np.flatnonzero(clusters.unvisited).tolist())
 
     def _as_drawn(self, counted: Counted, draw: Draw, site: np.ndarray, scored: np.ndarray) -> Counted:

@@ -91,6 +91,9 @@ def _pairs(
     if clusters is not None:
         scored = np.bincount(site, found, len(portfolio.sites)) * (clusters.scored > 0)
         clusters = replace(clusters, scored=np.minimum(scored, clusters.listed))
+        later = second.clusters and second.clusters.villages
+        if later and later.reach < (clusters.villages.reach if clusters.villages else clusters.reach()[0][0]):
+            clusters = replace(clusters, by=later.attribute, villages=later)
     return replace(start, sample=sample, clusters=clusters, sites_drawn=design.sites_drawn), end
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytics.figures.clusters import SitesVisited
+from analytics.figures.clusters import NEARLY_ALL, SitesVisited
 from analytics.figures.counted import Counted
 from analytics.figures.counting import Counter
 from analytics.figures.filters import Filters, Period
@@ -22,8 +22,6 @@ USUAL_CORRELATION = 0.7
 # Of sampling by clusters, until the programme has interviews in enough of them to show its own.
 USUAL_DESIGN_EFFECT = 2.0
 FEWEST_CLUSTERS = 8
-# A programme whose visited sites hold this share of its list is taken to visit them all.
-NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)

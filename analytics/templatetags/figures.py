@@ -8,7 +8,16 @@ from core.wording import points
 
 register = template.Library()
 
-for name in ("about", "between", "dated", "interval", "part_rows", "point_range", "the_line"):
+for name in (
+    "about",
+    "between",
+    "dated",
+    "interval",
+    "part_rows",
+    "point_range",
+    "share_visited",
+    "the_line",
+):
     register.filter(name, getattr(wording, name))
 
 

@@ -57,7 +57,7 @@ class SettingsForm(forms.ModelForm):
                 (NO_CLUSTERS, "One by one: figures speak only for the sites visited"),
             ],
             help_text="Neighbours are alike, so ranges are wider if you visit only some villages. Say what "
-            "names the village if it is not the site, or if you list no households in the other villages.",
+            "names the village if you list no households in the other villages.",
         )
 
 

@@ -11,12 +11,14 @@ from django.db import connection
 from pypdf import PdfReader
 from scipy.stats import sem
 
+from analytics.figures.counting import Counter
+from analytics.figures.filters import Filters
 from analytics.figures.portfolio import Portfolio
 from core.errors import InputError
 from fieldwork.actions.programmes import change_programme
 from fieldwork.models import Programme, Visit
 from tests.analytics.interviews import NATIONAL, enlist, load, scored
-from tests.analytics.villages import Villages, village_programme
+from tests.analytics.villages import TIMES, Villages, village_programme
 from tests.fieldwork.programmes import make_programme
 from tests.support.people import api_as, pages_as
 
@@ -136,7 +138,7 @@ def test_a_follow_up_in_some_villages_is_a_sample_of_the_baselines(team, ask):
     change, gains = ask("change"), LIKELIHOODS[LATER] - LIKELIHOODS[FIRST]
     expected = np.sqrt((clustered_error(gains) ** 2 + sem(gains) ** 2) / 2)
     assert change["same_households"]["parts"]["sampling"] == pytest.approx(expected)
-    assert change["sites_visited"] == {"visited": 8, "of": 16}
+    assert change["sites_visited"] == {"visited": 8, "of": 16, "attribute": None}
 
 
 def test_one_site_says_little_of_many_and_all_but_everything_beside_a_stray_household(team, ask):
@@ -149,7 +151,7 @@ def test_one_site_says_little_of_many_and_all_but_everything_beside_a_stray_hous
     assert rates(ask, site="Town") == [own]
 
 
-@pytest.mark.parametrize("design", ["visited", "drawn"])
+@pytest.mark.parametrize("design", ["sites", "attribute", "drawn"])
 def test_intervals_cover_the_whole_programmes_rate_and_change(team, design):
     programme = change_programme(None, village_programme(team.organisation), complete_list=True)
     portfolio, random, runs = Portfolio(programme), np.random.default_rng(1), []
@@ -158,7 +160,9 @@ def test_intervals_cover_the_whole_programmes_rate_and_change(team, design):
         if design == "drawn":
             runs.append(world.judged_as_drawn(portfolio, 300, 20))
         else:
-            runs.append(world.judged(world.surveyed(portfolio, world.visit(12, 80))))
+            runs.append(
+                world.judged(world.surveyed(portfolio, world.visit(12, 80), as_sites=design == "sites"))
+            )
     assert np.mean(runs, axis=0)[:, 0] == pytest.approx([0.9, 0.9], abs=0.045)
 
 
@@ -176,7 +180,7 @@ def test_a_sample_of_villages_keeps_its_weights_when_followed_up(team, programme
         overview = ask("overview", round=name)
         assert overview["rate"]["rate"] == pytest.approx(LIKELIHOODS[scores].mean())
         assert overview["poor_households"]["of"] == pytest.approx(len(village))
-        assert overview["sites_visited"] == {"visited": 4, "of": 12}
+        assert overview["sites_visited"] == {"visited": 4, "of": 12, "attribute": None}
     others = np.flatnonzero(~np.isin(village, village[drawn]))[:9]
     load(team.manager, [scored(n, 50) for n in others])
     overview = ask("overview", round="Baseline")
@@ -215,6 +219,33 @@ def test_a_programme_that_missed_few_sites_plans_as_if_it_visits_all(team, ask):
     enlist_unvisited(team, 4)
     effect = (clustered_error(LIKELIHOODS[FIRST]) / sem(LIKELIHOODS[FIRST])) ** 2
     assert ask("sample-size")["design"]["design_effect"] == round(effect, 1)
+
+
+def test_villages_that_only_an_attribute_names_are_found_and_a_follow_up_in_some_too(team, ask):
+    homes = [{"site": "Branch", "attributes": {"Village": f"V{n // 12}"}} for n in range(4 * len(VILLAGE))]
+    enlist(team.manager, [{"household": str(n), **home} for n, home in enumerate(homes)])
+    load(team.manager, [scored(n, score) for n, score in enumerate(np.resize(FIRST, len(homes)))])
+    load(team.manager, [scored(n, score, "2024-06-01") for n, score in enumerate(LATER)])
+    assert ask("overview", round="Baseline")["clusters"] is None
+    overview, change = ask("overview"), ask("change")["same_households"]
+    assert overview["sites_visited"] == {"visited": 8, "of": 32, "attribute": "village"}
+    for figure, values in (
+        (overview["rate"], LIKELIHOODS[LATER]),
+        (change, LIKELIHOODS[LATER] - LIKELIHOODS[FIRST]),
+    ):
+        variance = 0.75 * clustered_error(values) ** 2 + 0.25 * sem(values) ** 2
+        assert figure["parts"]["sampling"] == pytest.approx(np.sqrt(variance))
+    assert "8 of 32 groups by “village”" in pages_as(team.manager).get("/programmes/loans/planning/").text
+
+
+def test_villages_that_a_random_sample_of_households_misses_are_no_clusters(team):
+    portfolio, random = Portfolio(village_programme(team.organisation)), np.random.default_rng(2)
+    world = Villages(random)
+    for n in [5, 30, 100, 300] * 50:
+        surveyed = world.surveyed(
+            portfolio, random.choice(len(world.village), n, replace=False), as_sites=False
+        )
+        assert Counter(surveyed).count_in(TIMES[0], surveyed.line(), Filters()).clusters.villages is None
 
 
 def test_a_misspelt_cluster_is_refused(programme):

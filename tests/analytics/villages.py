@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from analytics.columns.frames import EARLIEST, LATEST, Households, Interviews
+from analytics.columns.frames import EARLIEST, LATEST, Households, Interviews, Labels
 from analytics.figures.change import compare
 from analytics.figures.filters import Filters, Window
 from analytics.methods.sampling import draw_in_two_stages
@@ -20,6 +20,9 @@ from tests.scorecard.cards import small_card
 
 VILLAGES = 60
 TIMES = [Window(str(day), day, day, None, day, day) for day in (0, 365)]
+DICTIONARY = {("attribute", "village"): Labels("Village")}
+for number in range(VILLAGES):
+    DICTIONARY["attribute", "village"].add(str(number))
 
 
 def village_programme(organisation):
@@ -59,7 +62,7 @@ class Villages:
         rows = np.sort(rows)
         known = np.arange(len(self.village)) if listed else rows
         site, zeros = portfolio.sites.keys[1 + self.village[known] * as_sites], np.zeros(len(known), int)
-        named = {("attribute", "village"): self.village[known]}
+        named = {} if as_sites else {("attribute", "village"): self.village[known]}
         households = Households(known, zeros, site, zeros + EARLIEST, zeros + LATEST, named=named)
         family = np.searchsorted(known, rows).repeat(2)
         columns = {column.name: np.zeros(len(family), int) for column in fields(Interviews)} | {
@@ -73,7 +76,11 @@ class Villages:
         interviews, surveyed = Interviews(**columns), copy(portfolio)
         surveyed.interviews, surveyed.households = interviews, households
         surveyed.snapshot = replace(
-            portfolio.snapshot, households=households, interviews=interviews, family_of=np.arange(len(known))
+            portfolio.snapshot,
+            dictionary=DICTIONARY,
+            households=households,
+            interviews=interviews,
+            family_of=np.arange(len(known)),
         )
         return surveyed
 
