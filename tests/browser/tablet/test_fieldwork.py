@@ -142,6 +142,12 @@ def test_a_new_programme_does_not_take_over_and_long_answers_can_be_searched(tab
     assert Interview.objects.get(programme__slug="advances").score == 18
 
 
+def test_a_new_agent_starts_in_a_programme_that_lists_households_for_them(new_tablet, team):
+    make_programme(team, "Savings")
+    stored(team.manager, programme="savings")
+    expect(new_tablet().sign_in().page.get_by_label("Programme")).to_have_value("savings")
+
+
 def test_an_unfinished_interview_is_resumed_only_in_its_own_programme(new_tablet, team):
     make_programme(team, "Savings")
     for slug in ("loans", "savings"):

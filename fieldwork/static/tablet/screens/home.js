@@ -59,7 +59,11 @@ function nothingToCollect(agent, bundle) {
 export async function homeScreen({ agent }) {
   const bundle = await getBundle(agent.username);
   const { programmes } = bundle;
-  const programme = programmes.find(({ slug }) => slug === agent.programme) ?? programmes[0];
+  // An empty list would invite a new agent to register families in a programme that is not theirs.
+  const programme =
+    programmes.find(({ slug }) => slug === agent.programme) ??
+    programmes.find(({ households }) => households.length > 0) ??
+    programmes[0];
   const start = programme && [
     programmeChoice(agent, programmes, programme),
     button(t("home.start"), () => go("find", { slug: programme.slug }), "primary.big", "plus"),
