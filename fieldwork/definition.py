@@ -10,7 +10,7 @@ from core.errors import InputError
 from core.text import fold
 from fieldwork.models import CardVersion, Cutoff, ExtraQuestion, Programme, Round
 from scorecard.methods.card import Card, Line
-from scorecard.methods.scoring import score_answers
+from scorecard.methods.scoring import decode, score_answers
 
 
 class Scored(NamedTuple):
@@ -99,6 +99,13 @@ class Version:
         }
         complete = len(answers) == limits.HOUSEHOLD_SIZE
         return BySize(self.card.questions.index(question), answers) if complete else None
+
+    def contradicts(self, size: int | None, codes: str) -> bool:
+        """Whether the answer on size is another than this size gives."""
+        if not (self.by_size and size and codes):
+            return False
+        given = decode(codes)[self.by_size.question]
+        return given >= 0 and given != self.by_size.answers.get(size, given)
 
     def is_eligible(self, score: int | None, packed: str) -> bool | None:
         """None where there is no cut-off or no score."""

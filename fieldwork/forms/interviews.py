@@ -175,6 +175,9 @@ class CorrectionForm(InterviewForm):
         super().__init__(
             user, definition, version, data, kind=str(sent.get("kind") or Kind.REGULAR), **initial
         )
+        if version.by_size:
+            self.fields["size"].label = "People in the household"
+            self.fields["size"].help_text = f"A new number also answers question {self.size_question[1:]}."
         if sent.get("score") is not None:
             self.fields["score"] = forms.IntegerField(min_value=0, max_value=100)
         site = Site.objects.visible_to(user).filter(key=fold(str(sent.get("site") or ""))).first()

@@ -150,6 +150,12 @@ class Interview(models.Model):
         """Whether its code was not listed when it arrived."""
         return self.household is not None and self.household.created_at >= self.received_at
 
+    @property
+    def may_be_mistyped(self) -> bool:
+        """ODK lists no households, so a code that added one may be a slip, until that one is merged."""
+        household = self.household if self.source == Source.OPENROSA else None
+        return household is not None and self.added_its_household and not household.merged_into_id
+
     def revisions(self) -> InterviewQuerySet:
         """The first submission of this interview and every correction, this row among them."""
         root = self.root or self.client_id

@@ -245,7 +245,6 @@ def _row(submission: Submission, stored: Stored) -> Row:
         "source": sender.source,
         "author_id": sender.user_id,
         "device_id": sender.device_id,
-        "upload_id": sender.upload_id,
     }
 
 

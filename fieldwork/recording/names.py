@@ -62,7 +62,7 @@ def _missing(names: Iterable[str], keys: dict[str, str], ids: dict[str, int]) ->
 
 def site_named(sender: Sender, sites: dict[str, int], code: str) -> int | None:
     if code and not sender.reaches(sites.get(code)):
-        raise InputError(f"“{code}” is not one of your sites.", "site")
+        raise InputError(f"“{code}” is not one of {sender.whose} sites.", "site")
     return sites.get(code)
 
 

@@ -117,7 +117,7 @@ class Register:
         if item.household_uuid:
             entry = self.by_uuid.get(item.household_uuid)
             if entry and not item.sender.reaches(entry.standing.site_id):
-                raise InputError("This household is not in one of your sites.", "household")
+                raise InputError(f"This household is not in one of {item.sender.whose} sites.", "household")
             return entry
         matches = self._matches(item, site_id)
         if len(matches) > 1:

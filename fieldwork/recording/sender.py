@@ -14,7 +14,6 @@ class Sender:
     user: User | None
     source: str = Source.API
     device_id: int | None = None
-    upload_id: int | None = None
     hand_in: bool = False  # record nothing, and keep everything for review
     extras_checked: bool = False  # store the extra answers as they are
 
@@ -43,6 +42,11 @@ class Sender:
     def from_records(self) -> bool:
         """Old records may lack the household's size, or hold only a score."""
         return self.source in (Source.IMPORT, Source.PAPER, Source.CORRECTION)
+
+    @property
+    def whose(self) -> str:
+        """For a message. What is wrong with a device's submission is read by a supervisor."""
+        return "the agent's" if self.is_device else "your"
 
     def reaches(self, site_id: int | None) -> bool:
         return self.site_ids is None or site_id in self.site_ids

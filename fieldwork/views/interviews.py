@@ -104,6 +104,7 @@ def interview_page(request: MemberRequest, slug: str, pk: int) -> HttpResponse:
         "version": version,
         "round": definition.round_of(interview.round_id, interview.date),
         "answers": answer_rows(version.card, interview.answers, main_line) if interview.codes else [],
+        "size_contradicts": version.contradicts(interview.size, interview.codes),
         "extras": extra_rows(definition, interview.extra),
         "attributes": sorted(interview.attributes.items()),
         "minutes": (interview.duration or 0) / 60,

@@ -233,9 +233,21 @@ def test_a_code_from_odk_that_was_not_listed_is_marked_until_it_is_merged(team):
     record(team.agent, item(), item("slip", household="H-11"), source=Source.OPENROSA)
     pages, slip = pages_as(team.manager), Interview.objects.get(client_id="slip")
     assert pages.get(f"{LOANS}interviews/").text.count("New household") == 1
-    assert "New household" in pages.get(slip.get_absolute_url()).text
+    assert f"{slip.household.get_absolute_url()}merge/" in pages.get(slip.get_absolute_url()).text
     submit(pages, f"{slip.household.get_absolute_url()}merge/?q=H-1", target=listed.pk, reason="Mistyped")
     assert "New household" not in pages.get(f"{LOANS}interviews/").text
+
+
+@pytest.mark.parametrize(("size", "answer", "told"), [(4, "B", False), (7, "B", True), (7, "", False)])
+def test_an_interview_says_when_its_size_contradicts_its_answer(team, size, answer, told):
+    make_programme(team, "Grants", published_card())
+    interview = stored(team.agent, programme="grants", size=size, answers={"members": answer, "roof": "B"})
+    assert ("contradicts" in pages_as(team.manager).get(interview.get_absolute_url()).text) == told
+
+
+def test_review_says_that_a_site_is_not_the_agents(team):
+    record(team.add("agent2", "agent", sites=[team.site("East")]), item(site="West"), source=Source.OPENROSA)
+    assert "not one of the agent&#x27;s sites" in pages_as(team.manager).get(f"{LOANS}review/").text
 
 
 def test_the_home_page_tells_supervisors_what_waits_in_their_sites(team, programme):
