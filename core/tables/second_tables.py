@@ -18,7 +18,8 @@ from core.text import fold, unaccented
 
 MOST_HEADERS = 20
 NEARBY = 30
-# "Ana, thirty, none" is a record, so with no empty row above, this many columns must speak against it.
+# "Ana, thirty, none" is a record, so with no empty row above, this many columns must speak against it,
+# and one of them by more than a word among numbers.
 FEWEST_SIGNS = 3
 
 
@@ -85,6 +86,9 @@ def _is_header_apart(frame: pd.DataFrame, place: int, above: pd.DataFrame) -> bo
     names = set(map(fold, frame.columns))
     if sum(fold(cell) in names for cell in row.values()) > 1:
         return True
+    # The first client of the next village shares its name with the second.
+    if any(cell == frame[name].iloc[place + 1] for name, cell in row.items()):
+        return False
     return len(above) > 1 and any(_kinds(above[name].tolist()) == {"digits"} for name in row)
 
 
@@ -110,8 +114,8 @@ def _is_header_among_records(frame: pd.DataFrame, place: int) -> bool:
     if len(set(cells)) < len(cells) or not all(map(_could_be_a_name, cells)):
         return False
     under = [bool(cell) and kinds - {"blank"} == {"digits"} for cell, kinds in zip(row, before, strict=True)]
-    changed = map(set.isdisjoint, before, after)
-    return any(under) and sum(map(any, zip(named, under, changed, strict=True))) >= FEWEST_SIGNS
+    firm = np.logical_or(named, list(map(set.isdisjoint, before, after)))
+    return bool(any(under) and firm.any() and (firm | under).sum() >= FEWEST_SIGNS)
 
 
 def _could_be_a_name(cell: str) -> bool:

@@ -108,8 +108,9 @@ def total_labels(leading: Iterable[pa.Array], start: int) -> dict[int, str]:
     labels: dict[int, str] = {}
     passed: list[pa.Array] = []
     for cells in leading:
-        letters = bytes(all_bytes(getattr(cells, "dictionary", cells)))
-        if b"ota" in letters or b"OTA" in letters:
+        # Several times as quick as a search for the text. The bit makes letters lower case.
+        letters = np.frombuffer(all_bytes(getattr(cells, "dictionary", cells)), np.uint8) | 0x20
+        if np.any((letters[:-2] == ord("o")) & (letters[1:-1] == ord("t")) & (letters[2:] == ord("a"))):
             texts = cells.cast(TEXT)
             places = np.flatnonzero(np.all([matches(texts, SAYS_TOTAL), *map(blank_cells, passed)], axis=0))
             found = pc.utf8_trim_whitespace(texts.take(places))
@@ -122,6 +123,7 @@ def totals_among_records(frame: pd.DataFrame, stray: np.ndarray, by_row: Mapping
     """The rows that say "total" and hold the sums of the rows above them, or of those since the last total.
 
     A site or an answer may be called Total, so small sums count only if all rows with that label hold them.
+    Where most such rows are records, some hold sums by chance, and only a last total of all rows counts.
     """
     found = np.zeros(len(frame), dtype=bool)
     places = np.flatnonzero(frame.index.isin(by_row) if by_row else ())
@@ -129,7 +131,7 @@ def totals_among_records(frame: pd.DataFrame, stray: np.ndarray, by_row: Mapping
         return found
     labels = np.array([by_row[row] for row in frame.index[places]], dtype=object)
     alone = ~pd.Index(labels).duplicated(keep=False)
-    wrong, right, beyond_chance = np.zeros((3, len(places)), dtype=bool)
+    wrong, right, beyond_chance, of_all = np.zeros((4, len(places)), dtype=bool)
     for name, cells in frame.items():
         if (wrong & ~alone).all():
             break
@@ -147,6 +149,7 @@ def totals_among_records(frame: pd.DataFrame, stray: np.ndarray, by_row: Mapping
         wrong |= ~adds_up & ~np.isnan(totals)
         right |= adds_up & (totals != 0) & (counts > 1)
         beyond_chance |= adds_up & (np.abs(totals) > LARGEST_CHANCE_SUM) & (counts > 2)
+        of_all[-1] |= np.isclose(with_namesakes[-1], totals[-1], rtol=ROUNDING, atol=0)
     for place in np.flatnonzero(wrong & beyond_chance & alone & ~stray[places]):
         if TOTAL.match(unaccented(labels[place])):
             raise InputError(
@@ -155,6 +158,7 @@ def totals_among_records(frame: pd.DataFrame, stray: np.ndarray, by_row: Mapping
             )
     summing = set(labels[right]) - set(labels[wrong])
     found[places] = np.array([label in summing for label in labels]) | (beyond_chance & ~wrong)
+    found[places] &= of_all | (wrong.mean() <= 0.5)
     return found
 
 

@@ -2,6 +2,7 @@
 
 import csv
 
+import numpy as np
 import pytest
 
 from core.errors import InputError
@@ -34,6 +35,9 @@ RECORDS = [
     "name,Radio,TV\nAna,,\nBo,,\nCy,Radio,TV\nDi,,",
     "code,name,parent\nV1,Gao,B1\nV2,Kati,B1\nNORTH,Northern,HQ\nHQ,Head office,",
     "name,village,phone,loan\nAna,Gao,555,10\nBo,Gao,556,20\nCy,Kati,,\nDi,San,,",
+    "name,village,phone,id,age\nAna,Gao,555,71,30\nBo,Gao,556,72,41\nCy,San,none,lost,old\nDi,Gao,557,73,25",
+    "site,estimate,se,n\nPeru,1,2,90\nGhana,2,1,80\nSindh,pending,NR,ongoing\nIndia,3,1,70",
+    "name,village,phone\nAna,Gao,555\nBo,Gao,556\n\nCy,San,none\nDi,San,557",
 ]
 
 
@@ -72,6 +76,14 @@ def test_a_site_called_total_is_kept_above_a_real_total(last, only):
         assert numbers(read_table(content, only=only), "x").tolist() == [12, 5, *[1] * 300]
 
 
+@pytest.mark.parametrize("label", ["Total", "Total loss", "Total station {}"])
+def test_answers_called_total_that_hold_sums_by_chance_are_kept(label):
+    rng = np.random.default_rng(0)
+    losses = 100 * rng.integers(6, size=2000)
+    rows = [f"{rng.choice(['None', 'Partial', label.format(n)])},{loss}" for n, loss in enumerate(losses)]
+    assert numbers(read_table("\n".join(["damage,loss", *rows]).encode()), "loss").tolist() == losses.tolist()
+
+
 @pytest.mark.parametrize("numeric", [(), ["y", "base"]])
 @pytest.mark.parametrize(
     ("second", "row"),
@@ -79,7 +91,7 @@ def test_a_site_called_total_is_kept_above_a_real_total(last, only):
         ("site,hh,base,y\nNorth,H1,2,3", 502),
         ("HH,Site,Y,Base\nH1,North,2,3", 502),
         ("Round two,,,\nhh,site,y2,base\nH1,North,2,3", 503),
-        ("client,branch,loan,balance\nH1,North,2,3", 502),
+        ("client,loan,branch,balance\nH1,2,North,3", 502),
         ("Branch,Clients,,\nNorth,250,,\nSouth,250,,", 502),
     ],
 )

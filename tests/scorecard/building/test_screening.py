@@ -117,6 +117,8 @@ def test_bands_and_quintiles_are_found_under_opaque_names(frame):
         "q3": banded(assets, ["Under 500", "500-1,999", "2,000 to 4,999", "5,000 or more"]),
         "q4": banded(assets, ["<5k", "5k-10k", "10k-20k", ">20k"]),
         "q5": banded(assets, ["Poorest", "Second", "Third", "Richest"]),
+        "monthly": banded(assets, ["Under Ksh 500", "Ksh 500-999", "Ksh 1,000-4,999", "Ksh 5,000 or more"]),
+        "salary": banded(assets, ["Under 500", "500-999", "1,000-4,999", "5,000 or more"]),
         "q6": pd.qcut(assets, 10, labels=False),
         "hv270": np.ceil((5 * people.cumsum() / people.sum()).round(9)),
     }
@@ -125,6 +127,12 @@ def test_bands_and_quintiles_are_found_under_opaque_names(frame):
         "q8": banded(assets, ["Over 1000 m", "500-999 m", "100-499 m", "Under 100 m"]),
         "q9": banded(assets, ["Before 1980", "1980-1999", "2000-2009", "2010 or later"]),
         "floor_area": banded(assets, ["Under 100", "100-199", "200-399", "400 or more"]),
+        "q12": banded(assets, ["Landless", "1-149 decimals", "150-249 decimals", "250 decimals or more"]),
+        "q13": banded(assets, ["1980-89", "1990-99", "2000-09", "2010-19"]),
+        "chickens": banded(assets, ["Under 100", "100-199", "200-399", "400 or more"]),
+        "village_size": banded(assets, ["Under 2,500", "2,500-14,999", "15,000-99,999", "100,000+"]),
+        "district": pd.qcut(assets, 5, labels=False),
+        "car": frame.welfare * rng.lognormal(0, 0.28, 1200) > 300,
         "q10": frame.village % 5,
         "q11": banded(assets, ["None", "Second-hand", "Rich soil", "Highest grade"]),
     }
@@ -153,5 +161,6 @@ def test_several_answers_in_one_cell_are_set_aside_with_the_remedy(frame, choice
     ticked = np.random.default_rng(0).random((1200, len(choices))) < np.linspace(0.7, 0.15, len(choices))
     owned = [separator.join(np.array(choices)[own]) for own in ticked]
     walls = ["Mud", "Mud brick", "Brick", "Cement", "Cement brick", "Cement block", "Stone", "Stone, mud"]
-    found = set_aside(frame, owned=owned, walls=np.resize(walls, 1200))
+    zones = ["North", "South", "East", "West", "North East", "North West", "South East", "South West"]
+    found = set_aside(frame, owned=owned, walls=np.resize(walls, 1200), zone=np.resize(zones, 1200))
     assert list(found) == ["owned"] and "a yes/no column of its own" in found["owned"]

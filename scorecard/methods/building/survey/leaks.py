@@ -14,10 +14,11 @@ from scorecard.methods.building.survey.outcomes import Outcomes
 HIGHEST_C = 0.90
 # Welfare alone tells the two sides of some split of the answers apart this well.
 HIGHEST_OVERLAP_C = 0.975
-# The same among households of one size, with this share on each side. Spending ranks them alike whether it
-# is in total, for each person or for each adult.
-HIGHEST_C_WITHIN_SIZE = 0.95
+# It is also tried among households of one size, with this share on each side. Spending ranks them alike
+# whether it is in total, for each person or for each adult.
 SIDE_WITHIN_SIZE = 0.1
+# Less is enough there if no name says what the column is. Where incomes are far apart, a car comes this near.
+HIGHEST_OPAQUE_C = 0.95
 LARGEST_SIZE = 30
 FEWEST_TO_JUDGE = 20
 # Quintiles and deciles: each group's share is this near its due. They have at least this c, and
@@ -75,13 +76,16 @@ def _follows_from_welfare(column: Column, orders: WelfareOrders) -> bool:
     overall, by_size = orders
     if overall and welfare_c(column, overall) > HIGHEST_OVERLAP_C:
         return True
-    return by_size is not None and welfare_c(column, by_size, SIDE_WITHIN_SIZE) > HIGHEST_C_WITHIN_SIZE
+    highest = HIGHEST_OPAQUE_C if names.is_opaque(column.text) else HIGHEST_OVERLAP_C
+    return by_size is not None and welfare_c(column, by_size, SIDE_WITHIN_SIZE) > highest
 
 
 def _are_quantiles(column: Column, outcomes: Outcomes, c: float) -> bool:
     """Five or ten numbers in order of poverty that share the households, or their people, equally."""
     steps = int((~column.apart).sum())
     if steps not in (5, 10) or not (column.ranges or column.coded) or c < LOWEST_QUANTILE_C:
+        return False
+    if names.is_called(names.PLACE, column.name):  # Samples often give each district as many households.
         return False
     by_status = totals_by_status(column.codes, outcomes.poor, outcomes.weights, len(column.levels))[:steps]
     in_order = concordance_of_totals(by_status[:, 1], by_status[:, 0])

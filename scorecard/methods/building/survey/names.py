@@ -33,10 +33,6 @@ DERIVED_IF_FINE = re.compile(r"\b(index|indice|(food|budget) ?share|share (of )?
 TIME_OR_LAND = re.compile(
     r"\b(minutes|mins|hours|time spent|minutos|horas|heures|ha$|hectares?|hectareas?|acres?|km)\b"
 )
-MEASURE = re.compile(
-    r"(\b|\d)(m|km|met(er|re|ro)s?|sq\w*|ft|feet|ha|acres?|kg|lit(er|re|ro)s?|watts?|min|minutes|dist\w*"
-    r"|area|surface|superficie|altitude|elevation|population|inhabitants|habitante?s)\b"
-)
 # An answer that names a household's place among the others.
 RANK = re.compile(
     r"poorest|richest|wealthiest|lowest|highest|q [1-5]|.*\b(quintil|decil).*"
@@ -48,7 +44,8 @@ OUTCOME = re.compile(
 )
 _MONEY = (
     r"((pc|tot|hh|ln|log|food)?(exp|cons)(pc)?|(pc|tot|hh|ln|log)inc|incpc"
-    r"|expen\w*|spen[dt]\w*|consum\w*|income|ingreso\w*|gasto\w*|depense\w*|revenu\w*)"
+    r"|expen\w*|spen[dt]\w*|consum\w*|income|ingreso\w*|gasto\w*|depense\w*|revenu\w*"
+    r"|earn(s|ed|ings)?|wages?|salary|salario|salaire)"
 )
 _BAND = r"(grp|groups?|bands?|brackets?|class|cat|category|range|level|tramo|tranche)"
 MONEY = re.compile(rf"\b{_MONEY}\b")

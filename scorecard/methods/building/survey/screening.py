@@ -20,10 +20,15 @@ FEWEST_COMBINATIONS = 4
 _FAITHS = re.compile(
     r"\b(muslim|musulman|islam|christian|chretien|cristian|catholi|catolic|protestant|hindu|buddhis)", re.I
 )
-_DATE = re.compile(r"\d{4}-\d\d(-\d\d\b.*)?|\d\d?[/.]\d\d?[/.]\d{4}\b.*")
+_DATE = re.compile(r"\d{4}-(0\d|1[0-2])(-\d\d\b.*)?|\d\d?[/.]\d\d?[/.]\d{4}\b.*")
 _LARGE_NUMBER = re.compile(r"\d[,. ]?\d{3}|[1-9]\d\d|\dk\b", re.I)
-_NUMBER_RANGE = re.compile(r"\dk? ?(-|–|to|a|à|and|et|y) ?\D{0,4}\d", re.I)
-_YEARS = re.compile(r"(19|20)\d\d\D+(19|20)\d\d")
+_BARE_RANGE = re.compile(r"(from |de )?[\d,. ]+k? ?(-|–|to|a|à) ?[\d,. ]+k?", re.I)
+_YEARS = re.compile(r"(19|20)\d\d\D+(19|20)?\d\d$")
+_CURRENCY = re.compile(
+    r"[$€£₦₹₱৳₵]|(?<![a-z])(usd|dollars?|k?shs?|kes|ugx|tzs|shillings?|f?cfa|francs?|rs|rupees?|tk|taka|naira"
+    r"|pesos|soles|birr|kwacha|cedis)(?![a-z])",
+    re.I,
+)
 _SEPARATOR = re.compile(r" ?[,;|] ?| ")
 
 
@@ -67,7 +72,7 @@ def by_values(cells: Cells, name: str, text: str, is_region: bool) -> str:
 
 
 def _is_multiple_choice(cells: Cells) -> bool:
-    """Many of the commonest answers are two others joined, as "radio tv" is."""
+    """Most of the commonest answers are two others joined, as "radio tv" is. So are a few regions."""
     commonest = np.argsort(-cells.counts, kind="stable")[:MANY]
     answers = [fold(spelling(cells.spellings[place])) for place in commonest if not cells.blank[place]]
     known = set(answers)
@@ -75,7 +80,7 @@ def _is_multiple_choice(cells: Cells) -> bool:
         any({answer[: gap.start()], answer[gap.end() :]} <= known for gap in _SEPARATOR.finditer(answer))
         for answer in answers[:MOST_CATEGORIES]
     ]
-    return sum(joined) >= max(FEWEST_COMBINATIONS, len(joined) / 3)
+    return sum(joined) >= FEWEST_COMBINATIONS and 2 * sum(joined) > len(joined)
 
 
 def _is_design(cells: Cells, name: str, text: str) -> bool:
@@ -123,9 +128,9 @@ def _holds_money(cells: Cells, words: list[str], name: str, text: str) -> bool:
         return bool(named and large and len(cells.spellings) > 12)
     if 2 * sum(bool(_LARGE_NUMBER.search(word)) for word in words) <= len(words):
         return False
-    # Under any other name, ranges in the hundreds are money unless something says what else they measure.
-    ranges = [word for word in words if _NUMBER_RANGE.search(word) and not _YEARS.search(word)]
-    return named or (bool(ranges) and not mentions(names.MEASURE, name, " ".join([text, *words])))
+    # Land, trees and towns come in hundreds too, but then a name or a unit says so.
+    is_bare = any(_BARE_RANGE.fullmatch(word) and not _YEARS.match(word) for word in words)
+    return named or any(map(_CURRENCY.search, words)) or (is_bare and names.is_opaque(text))
 
 
 def _has_fractions(cells: Cells) -> bool:
