@@ -12,6 +12,7 @@ from django.core.management import BaseCommand
 
 from core import limits
 from core.errors import InputError
+from core.scratch import own_scratch_folder
 from fieldscore.channel import PatientChannel
 from fieldscore.data_folder import data_folder
 from fieldscore.workers import running_workers
@@ -63,7 +64,8 @@ class Command(BaseCommand):
         _choose_settings(options["host"], listener.getsockname()[1], options["demo"])
         try:
             django.setup()
-            self.serve(listener, options["workers"])
+            with own_scratch_folder():
+                self.serve(listener, options["workers"])
         except KeyboardInterrupt:
             pass
         print("Fieldscore has stopped.", file=sys.stderr)

@@ -10,6 +10,7 @@ from django.core.management import BaseCommand
 from core.database import prepare_database
 from core.jobs.sweeping import keep_sweeping
 from core.models import Queue
+from core.scratch import own_scratch_folder
 
 
 def _exit_with_parent() -> None:
@@ -38,11 +39,13 @@ class Command(BaseCommand):
             prepare_database()
         threading.Thread(target=keep_sweeping, args=[options["queue"]], daemon=True).start()
         app.log.already_setup = True
-        app.Worker(
+        worker = app.Worker(
             queues=[options["queue"]],
             pool="solo",
             quiet=True,
             without_gossip=True,
             without_mingle=True,
             without_heartbeat=True,
-        ).start()
+        )
+        with own_scratch_folder():
+            worker.start()
