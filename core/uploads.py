@@ -1,6 +1,7 @@
 """Store and delete uploaded files."""
 
 import hashlib
+from typing import Any
 
 from django.core.files.base import ContentFile, File
 from django.core.files.uploadedfile import UploadedFile
@@ -48,11 +49,11 @@ def _fill(upload: Upload, file: File) -> None:
 
 
 @transaction.atomic
-def replace_content(upload: Upload, name: str, content: bytes) -> bool:
+def replace_content(upload: Upload, content: bytes, reading: dict[str, Any]) -> bool:
     """False, and no change, if the file is no longer what it was when `upload` was fetched."""
     if not Upload.objects.select_for_update().filter(pk=upload.pk, sha256=upload.sha256):
         return False
-    upload.name = name
+    upload.reading |= reading
     upload.pieces.all().delete()
     _fill(upload, ContentFile(content))
     return True

@@ -42,6 +42,11 @@ def export_table(job: Job, progress: Progress) -> dict[str, Any]:
 def erase_from_uploads(job: Job, progress: Progress) -> dict[str, Any]:
     from fieldwork.erasure.uploads import erase_rows
 
-    changed = erase_rows(Programme.objects.get(pk=job.options["programme"]), progress)
+    changed, unsearched = erase_rows(Programme.objects.get(pk=job.options["programme"]), progress)
     overwrite_deleted()
-    return {"files": changed}
+    notes = [
+        f"{each.name} could not be searched, and may still hold the household. "
+        f"{each.uploaded_by} or an admin can delete it under Stored files."
+        for each in unsearched
+    ]
+    return {"files": changed, "not_searched": [each.pk for each in unsearched], "notes": notes}

@@ -26,6 +26,8 @@ class Upload(Owned):
     size = models.BigIntegerField()
     uploaded_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     uploaded_at = models.DateTimeField(auto_now_add=True)
+    # What `read_table` must be told since rows were taken out, unless the caller says otherwise.
+    reading = models.JSONField(default=dict, db_default={})
 
     objects: ClassVar = UploadQuerySet.as_manager()
 
@@ -41,7 +43,8 @@ class Upload(Owned):
     def table(self, **reading: Any) -> "pd.DataFrame":
         from core.tables import read_table
 
-        return read_table(self.content, self.name, **reading)
+        unstated = {option: value for option, value in self.reading.items() if not reading.get(option)}
+        return read_table(self.content, self.name, **reading | unstated)
 
 
 class UploadPiece(models.Model):

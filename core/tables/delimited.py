@@ -3,7 +3,7 @@
 import codecs
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice, zip_longest
 from typing import IO, Any
@@ -56,6 +56,14 @@ def read_grid(source: Source) -> list[list[str]]:
             return [row + [""] * (width - len(row)) for row in rows]
     except (UnicodeError, csv.Error) as error:
         raise InputError(f"{source.name} is not a table. {SAVE_AS}") from error
+
+
+def rows_as_written(source: Source, strict: bool = False) -> Iterator[tuple[list[str], str]]:
+    """Each row's cells and its text, titles included. If `strict`, a quote left open raises csv.Error."""
+    layout = find_layout(source, Wanted())
+    with decoded(source.file, layout.encoding) as text:
+        for row, lines in _rows_and_lines(_lines(text), layout, strict):
+            yield row, "".join(lines)
 
 
 def _parse(source: Source, layout: Layout, wanted: Wanted, careful: bool) -> pd.DataFrame:
@@ -155,7 +163,9 @@ def _lines(text: IO[str]) -> Iterator[str]:
         yield line
 
 
-def _checked_rows(lines: Iterator[str], layout: Layout, name: str) -> Iterator[tuple[int, list[str]]]:
+def _rows_and_lines(
+    lines: Iterable[str], layout: Layout, strict: bool = False
+) -> Iterator[tuple[list[str], list[str]]]:
     spanned: list[str] = []
 
     def noted() -> Iterator[str]:
@@ -163,13 +173,18 @@ def _checked_rows(lines: Iterator[str], layout: Layout, name: str) -> Iterator[t
             spanned.append(line.replace("\0", ""))
             yield spanned[-1]
 
-    dialect: dict = {"delimiter": layout.separator, "skipinitialspace": layout.separator != " "}
-    for number, row in enumerate(csv.reader(noted(), **dialect), start=layout.head.first_row):
+    separator = layout.separator
+    for row in csv.reader(noted(), delimiter=separator, skipinitialspace=separator != " ", strict=strict):
+        yield row, spanned
+        spanned = []
+
+
+def _checked_rows(lines: Iterator[str], layout: Layout, name: str) -> Iterator[tuple[int, list[str]]]:
+    for number, (row, spanned) in enumerate(_rows_and_lines(lines, layout), start=layout.head.first_row):
         # A quote left open swallows the rows after it, so a row of several lines must be quoted properly.
         if len(spanned) > 1:
             try:
-                next(csv.reader(spanned, strict=True, **dialect))
+                next(_rows_and_lines(spanned, layout, strict=True))
             except csv.Error:
                 raise InputError(f"{name}, row {number}, opens a quote and does not close it.") from None
-        spanned.clear()
         yield number, row

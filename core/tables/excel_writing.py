@@ -1,25 +1,42 @@
 """Writing Excel files, a row at a time so that memory stays flat."""
 
 import io
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import IO, Any
 
 import pandas as pd
 import xlsxwriter
-from xlsxwriter.exceptions import DuplicateWorksheetName, InvalidWorksheetName
 from xlsxwriter.worksheet import Worksheet
 
 from core.errors import InputError
-from core.tables.spelling import typed_cells
+from core.tables.spelling import cell_text, typed_cells
 
 ROWS = 1_048_576
 CELL_LENGTH = 32_767
-TITLE_LENGTH = 31
 OPTIONS = {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}
 
 
+class Exact(float):
+    """XlsxWriter spells a number with 16 digits, and some need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+
+@contextmanager
+def _workbook(file: IO[bytes]) -> Iterator[xlsxwriter.Workbook]:
+    """XlsxWriter keeps the rows in temporary files, and leaves them behind if it fails."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        xlsxwriter.Workbook(file, OPTIONS | {"tmpdir": folder}) as book,
+    ):
+        yield book
+
+
 def write_excel(file: IO[bytes], blocks: Iterable[pd.DataFrame]) -> None:
-    with xlsxwriter.Workbook(file, OPTIONS) as book:
+    with _workbook(file) as book:
         sheet = book.add_worksheet()
         written = 0
         for block in blocks:
@@ -39,17 +56,37 @@ def write_excel(file: IO[bytes], blocks: Iterable[pd.DataFrame]) -> None:
 def sheets_bytes(sheets: Mapping[str, Sequence[Sequence[str]]]) -> bytes:
     """A workbook whose cells are all text, from rows by sheet as `read_sheets` gives them."""
     file = io.BytesIO()
-    with xlsxwriter.Workbook(file, OPTIONS) as book:
+    with _workbook(file) as book:
         for title, rows in sheets.items():
-            try:
-                sheet = book.add_worksheet(title[:TITLE_LENGTH])
-            except (InvalidWorksheetName, DuplicateWorksheetName):  # Other formats allow more in a title.
-                sheet = book.add_worksheet()
+            sheet = book.add_worksheet(title)
             _write_header(book, sheet, rows[0] if rows else ())
             for number, row in enumerate(rows[1:], start=1):
                 for place, text in enumerate(row):
                     if text:
                         sheet.write_string(number, place, _as_text(text))
+    return file.getvalue()
+
+
+def copy_sheets(sheets: Iterable[tuple[str, bool, Iterable[list[Any]]]]) -> bytes:
+    """A workbook that `read_table` reads like the one that `stored_sheets` gave these from."""
+    file = io.BytesIO()
+    with _workbook(file) as book:
+        for place, (title, visible, rows) in enumerate(sheets):
+            # Named afterwards, since other formats allow more in a title than XlsxWriter does.
+            sheet = book.add_worksheet(f"unnamed {place}")
+            sheet.name = title
+            if visible:
+                sheet.activate()  # or the first would be, and be shown
+            else:
+                sheet.hide()
+            for number, row in enumerate(rows):
+                if number >= ROWS:
+                    raise InputError(f"An Excel sheet holds {ROWS:,} rows.")
+                for column, value in enumerate(row):
+                    if type(value) is float:
+                        sheet.write_number(number, column, Exact(value))
+                    elif text := cell_text(value):
+                        sheet.write_string(number, column, _as_text(text))
     return file.getvalue()
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from core.tables.builder import Notes, SkippedColumnsMatter
 from core.tables.delimited import read_delimited, read_grid
 from core.tables.header import Wanted
+from core.tables.parsed import read_parsed
 from core.tables.sources import Source, open_source
 from core.text import fold
 
@@ -25,6 +26,7 @@ def read_table(
     decimal: str | None = None,
     date_order: str | None = None,
     glance: bool = False,
+    parsed: bool = False,
 ) -> pd.DataFrame:
     """Read every cell as text ("" for a blank) into Categoricals, indexed by the row's number in the file.
 
@@ -32,7 +34,7 @@ def read_table(
     one that it names is absent; `also` keeps more where the file has them. Columns named in `numeric` are
     meant for `numbers` and may stay plain text, which is quicker when most cells differ. `decimal` ("." or
     ",") and `date_order` ("dmy" or "mdy") settle what the file leaves ambiguous. A `glance` may stop
-    early in a long text file, and then sets attrs["has_more"].
+    early in a long text file, and then sets attrs["has_more"]. `parsed` is for what `parsed.py` wrote.
 
     `attrs` holds "name"; "notes", which name the rows that were left out and must reach the user; and, from
     Stata and SPSS, "labels" (column: its label), "value_order" (column: its labels in the order of their
@@ -42,12 +44,15 @@ def read_table(
     wanted = Wanted(
         _keys(expect) | (only_keys or frozenset()), only_keys, _keys(numeric), _keys(also), glance
     )
-    with open_source(source, name) as opened:
-        try:
-            frame = _read(opened, wanted, sheet)
-        except SkippedColumnsMatter:
-            frame = _read(opened, replace(wanted, only=None), sheet)
-            frame = frame.iloc[:, wanted.places(list(frame.columns))]
+    if parsed and isinstance(source, bytes):
+        frame = read_parsed(source, wanted)
+    else:
+        with open_source(source, name) as opened:
+            try:
+                frame = _read(opened, wanted, sheet)
+            except SkippedColumnsMatter:
+                frame = _read(opened, replace(wanted, only=None), sheet)
+                frame = frame.iloc[:, wanted.places(list(frame.columns))]
     unlabelled = {"labels": Notes(), "value_order": Notes(), "codes": Notes()}
     frame.attrs = unlabelled | frame.attrs | {"decimal": decimal, "date_order": date_order}
     return frame

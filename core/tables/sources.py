@@ -42,6 +42,7 @@ class Source:
     format: Format
     file: IO[bytes]
     size: int  # as it was given, before any unpacking
+    has_companions: bool  # other files in its zip, which are not read
 
 
 @contextmanager
@@ -53,13 +54,13 @@ def open_source(source: str | Path | bytes, name: str | None) -> Iterator[Source
             if not file.seekable():
                 file = stack.enter_context(_spooled(file, name))
             size = file.seek(0, io.SEEK_END)
-            file = _unpacked(file, name, size, stack)
+            file, has_companions = _unpacked(file, name, size, stack)
         except InputError:
             raise
         except PACKING_ERRORS as error:
             raise InputError(f"{name} is damaged or incomplete. Download or save it again.") from error
         check_size(file.seek(0, io.SEEK_END), name)
-        yield Source(name, _format(_start(file), name), file, size)
+        yield Source(name, _format(_start(file), name), file, size, has_companions)
 
 
 def check_size(size: int, name: str, packed: int | None = None) -> None:
@@ -104,18 +105,20 @@ def _start(file: IO[bytes]) -> bytes:
     return start
 
 
-def _unpacked(file: IO[bytes], name: str, packed: int, stack: ExitStack) -> IO[bytes]:
+def _unpacked(file: IO[bytes], name: str, packed: int, stack: ExitStack) -> tuple[IO[bytes], bool]:
+    has_companions = False
     if _start(file).startswith(b"\x1f\x8b"):
         file = stack.enter_context(_spooled(gzip.GzipFile(fileobj=file), name, packed=file))
     # Twice, because a zip may hold a workbook, which is a zip itself.
     for _ in range(2):
         if not _start(file).startswith(b"PK\x03\x04"):
-            return file
+            return file, has_companions
         archive = _archive(file, name)
         if WORKBOOK_PARTS.intersection(archive.namelist()):
             check_size(sum(member.file_size for member in archive.infolist()), name, packed)
-            return file
+            return file, has_companions
         member = _main_member(archive, name)
+        has_companions = len(_members(archive)) > 1
         check_size(member.file_size, name, packed)
         file = stack.enter_context(_spooled(archive.open(member), name))
     raise InputError(f"{name} is a zip inside a zip. Unpack it first.")
@@ -129,13 +132,13 @@ def _archive(file: IO[bytes], name: str) -> zipfile.ZipFile:
     return zipfile.ZipFile(file)
 
 
+def _members(archive: zipfile.ZipFile) -> dict[PurePosixPath, zipfile.ZipInfo]:
+    files = {PurePosixPath(member.filename): member for member in archive.infolist() if not member.is_dir()}
+    return {path: member for path, member in files.items() if not path.name.startswith((".", "~$"))}
+
+
 def _main_member(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
-    tables = {
-        path: member
-        for member in archive.infolist()
-        if TABLE_ENDING.fullmatch((path := PurePosixPath(member.filename)).suffix)
-        and not path.name.startswith((".", "~$"))
-    }
+    tables = {path: each for path, each in _members(archive).items() if TABLE_ENDING.fullmatch(path.suffix)}
     if not tables:
         raise InputError(f"{name} holds no table. {SAVE_AS}")
     tables = {path: member for path, member in tables.items() if path.suffix.lower() != ".txt"} or tables

@@ -1,5 +1,6 @@
 """Reading Excel and OpenDocument workbooks."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -48,6 +49,21 @@ def read_grids(source: Source) -> dict[str, Grid]:
         titles = list(ask("titles"))
         _load(ask, titles, limits.GRID_CELLS, source.name, unmerge=False)
         return {title: _texts(ask("rows", title, limits.TABLE_ROWS)) for title in titles}
+
+
+def stored_sheets(source: Source) -> Iterator[tuple[str, bool, Iterator[list[Any]]]]:
+    """Each sheet's title, whether it is visible, and its rows of values. One is in memory at a time."""
+
+    def rows(title: str) -> Iterator[list[Any]]:
+        count = 1
+        while block := ask("rows", title, count):
+            count = 1 + BLOCK_CELLS // len(block[0])
+            yield from block
+
+    with decoding(source) as ask:
+        for title, visible in ask("titles").items():
+            _load(ask, [title], limits.SHEET_CELLS, source.name, unmerge=True)
+            yield title, visible, rows(title)
 
 
 def _titles(visible: dict[str, bool], sheet: str | None, name: str) -> list[str]:

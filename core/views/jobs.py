@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from core.access import MemberRequest, allow
 from core.forms import errors_as_messages
 from core.jobs import cancel_job
+from core.jobs.kinds import find_kind
 from core.jobs.sweeping import lacks_worker
 from core.models import Job
 from core.roles import Can
@@ -25,7 +26,9 @@ def job(request: MemberRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Job.objects.visible_to(request.user), pk=pk)
     if found.state == Job.State.DONE and "url" in found.result:
         return redirect(found.result["url"])
-    return render(request, "core/job.html", {"job": found, "no_worker": lacks_worker(found)})
+    can_cancel = found.is_open and find_kind(found.kind).can_be_cancelled
+    context = {"job": found, "no_worker": lacks_worker(found), "can_cancel": can_cancel}
+    return render(request, "core/job.html", context)
 
 
 @allow(Can.SIGN_IN)

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from core import audit
-from core.models import User
+from core.models import Job, User
 from fieldwork.actions.households import unflag_lone
 from fieldwork.erasure.copies import erase_copies
 from fieldwork.models import (
@@ -53,18 +53,21 @@ def export_household(actor: User, household: Household) -> dict[str, Any]:
 
 
 @transaction.atomic
-def erase_household(actor: User | None, household: Household) -> None:
-    """Delete a family and every copy of its data, and leave hashes that turn a late retry away."""
+def erase_household(actor: User | None, household: Household) -> Job | None:
+    """Delete a family and every copy of its data, and leave hashes that turn a late retry away.
+
+    Returns the job that searches the stored files, or None if the family was erased meanwhile.
+    """
     turn = take_turn(household.programme_id)
     current = Household.objects.filter(pk=household.pk).first()
     if current is None:
-        return
+        return None
     records = list(current.with_merged())
     _hand_over_misfiled(records, turn.stamp)
     interviews = _interviews_of(records)
     kept = _kept_of(records, interviews)
     _leave_tombstones(records, interviews, kept)
-    erase_copies(actor, records, interviews)
+    search = erase_copies(actor, records, interviews)
     subject = current if actor else current.programme
     audit.record(actor, "erase_household", subject, records=len(records), interviews=interviews.count())
 
@@ -76,6 +79,7 @@ def erase_household(actor: User | None, household: Household) -> None:
     for key in {record.key for record in records}:
         unflag_lone(current.programme_id, key)
     ChangeCounter.objects.filter(pk=current.programme_id).update(epoch=uuid.uuid4(), has_erasures=True)
+    return search
 
 
 def _interviews_of(records: list[Household]) -> QuerySet[Interview]:

@@ -2,6 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 from drf_spectacular.utils import OpenApiResponse, PolymorphicProxySerializer, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -115,9 +116,13 @@ class OneHousehold(HouseholdEndpoint):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, uuid: UUID) -> Response:
-        """Erase the household, its interviews and every copy of them. This cannot be undone."""
-        erase_household(self.member, self.household(slug, uuid))
-        return Response(status=204)
+        """Erase the household, its interviews and every copy of them. This cannot be undone.
+
+        `Location` is the job that searches the stored files. Its result names those that it could not search.
+        """
+        search = erase_household(self.member, self.household(slug, uuid))
+        job = {"Location": reverse("core:api_job", args=[search.pk])} if search else None
+        return Response(status=204, headers=job)
 
 
 class HouseholdExport(HouseholdEndpoint):

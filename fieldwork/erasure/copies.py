@@ -16,8 +16,8 @@ ERROR_ERASED = "The reason was removed, because it named a household that has be
 SEARCH_AGAIN_AFTER = timedelta(days=1)
 
 
-def erase_copies(actor: User | None, records: list[Household], interviews: QuerySet[Interview]) -> None:
-    """Call it in the programme's turn, while the rows still exist."""
+def erase_copies(actor: User | None, records: list[Household], interviews: QuerySet[Interview]) -> Job:
+    """Call it in the programme's turn, while the rows still exist. Returns the job that searches uploads."""
     programme = records[0].programme
     details = PersonalDetails.objects.filter(household__in=records).values_list("name", "phone")
     texts = [text for record in records for text in (record.code, str(record.uuid), record.uuid.hex)]
@@ -26,7 +26,7 @@ def erase_copies(actor: User | None, records: list[Household], interviews: Query
     erase_from_files(programme.pk, marks)
     ExportPiece.objects.filter(programme=programme).delete()
     _erase_from_errors(programme, marks)
-    _queue_the_uploads(actor, programme)
+    return _queue_the_uploads(actor, programme)
 
 
 def _erase_from_errors(programme: Programme, marks: set[str]) -> None:
@@ -36,12 +36,17 @@ def _erase_from_errors(programme: Programme, marks: set[str]) -> None:
     failed.filter(pk__in=naming).update(error=ERROR_ERASED)
 
 
-def _queue_the_uploads(actor: User | None, programme: Programme) -> None:
-    """Reading them all takes too long for a transaction. The job goes by tombstones, so one serves many."""
-    if not Job.objects.filter(kind=JOB, state=Job.State.QUEUED, options__programme=programme.pk).exists():
-        uploads = Upload.objects.filter(organisation=programme.organisation_id)
-        size = uploads.aggregate(all=Sum("size", default=0))["all"]
-        start_job(actor, JOB, {"programme": programme.pk}, input_bytes=size)
+def _queue_the_uploads(actor: User | None, programme: Programme) -> Job:
+    """Reading them all takes too long for a transaction.
+
+    The job goes by tombstones, so one serves many erasures. Each person has their own, to see what it missed.
+    """
+    own = Job.objects.filter(kind=JOB, started_by=actor, options__programme=programme.pk)
+    if queued := own.filter(state=Job.State.QUEUED).first():
+        return queued
+    uploads = Upload.objects.filter(organisation=programme.organisation_id)
+    size = uploads.aggregate(all=Sum("size", default=0))["all"]
+    return start_job(actor, JOB, {"programme": programme.pk}, input_bytes=size)
 
 
 def requeue_failed_searches() -> None:

@@ -1,6 +1,6 @@
 """Take erased households' rows out of every table that the organisation has stored."""
 
-from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,8 @@ from core import registry
 from core.errors import InputError
 from core.models import Job, Upload
 from core.progress import Progress
-from core.tables import distinct, read_sheets, read_table, table_bytes
-from core.tables.excel_writing import sheets_bytes
-from core.tables.sources import open_source
+from core.tables import distinct
+from core.tables.removing import Rest, without_rows
 from core.uploads import replace_content
 from fieldwork.models import Import, Programme
 from fieldwork.recording import known_ids
@@ -28,63 +27,49 @@ SAMPLE = 200  # of a column's different values, to tell what it holds
 SURVEY_JOBS = ("build_card", "prepare_draft", "check_card")
 
 
-def erase_rows(programme: Programme, progress: Progress) -> int:
-    """Return the number of files that changed."""
+def erase_rows(programme: Programme, progress: Progress) -> tuple[int, list[Upload]]:
+    """Return the number of files that changed, and the files that could not be searched."""
     with transaction.atomic():
         # An erasure that relies on this job may not have committed yet.
         take_turn(programme.pk)
     # A file that waits to be imported meets the tombstones then, and says which rows they turned away.
     waiting = Import.objects.exclude(upload=None).values("upload")
     uploads = Upload.objects.filter(organisation=programme.organisation_id).exclude(pk__in=waiting)
-    keys, changed = list(uploads.order_by("pk").values_list("pk", flat=True)), set()
+    keys, changed, unsearched = list(uploads.order_by("pk").values_list("pk", flat=True)), 0, []
     for place, pk in enumerate(keys):
         progress(place / len(keys), f"File {place + 1:,} of {len(keys):,}")
-        # Again if another programme's job changed the file meanwhile.
-        while (upload := uploads.filter(pk=pk).first()) and (rest := _without_erased(programme, upload)):
-            changed.add(pk)
-            if _replace(upload, *rest):
-                break
-    return len(changed)
+        # Again if another job changed the file meanwhile.
+        while upload := uploads.filter(pk=pk).first():
+            try:
+                if (rest := _without_erased(programme, upload)) is None:
+                    break
+            except InputError:
+                if uploads.filter(pk=pk, sha256=upload.sha256).exists():
+                    unsearched.append(upload)
+                    break
+            else:
+                if _replace(upload, rest):
+                    changed += 1
+                    break
+    return changed, unsearched
 
 
 @transaction.atomic
-def _replace(upload: Upload, ending: str, content: bytes) -> bool:
-    if not replace_content(upload, upload.name.partition(".")[0][:240] + ending, content):
+def _replace(upload: Upload, rest: Rest) -> bool:
+    if not replace_content(upload, rest.content, rest.reading):
         return False
     for hook in registry.upload_changed:
         hook(upload.pk)
     return True
 
 
-def _without_erased(programme: Programme, upload: Upload) -> tuple[str, bytes] | None:
-    """The new file's ending and content; None where it names no erased household, or is no table."""
+def _without_erased(programme: Programme, upload: Upload) -> Rest | None:
     # A national survey numbers its own households, and its numbers can equal a programme's codes.
     is_survey = Job.objects.filter(kind__in=SURVEY_JOBS, options__upload=upload.pk).exists()
-    content = upload.content
-    if len(sheets := _sheets(content, upload.name, "workbook")) < 2:
-        with suppress(InputError):
-            frame = read_table(content, upload.name)
-            theirs = _theirs(programme, frame, is_survey)
-            # Only between commas is 1.234 taken for a fraction without proof.
-            ending = ".csv.gz" if frame.attrs.get("separator", ",") == "," else ".tsv.gz"
-            return (ending, table_bytes(frame[~theirs], f"rest{ending}")) if theirs.any() else None
-        # A file that is refused as a table, as for a second header, still holds its rows.
-        sheets = sheets or _sheets(content, upload.name, "text")
-    rest = {title: grid[~_theirs(programme, grid, is_survey)] for title, grid in sheets.items()}
-    if all(len(rest[title]) == len(grid) for title, grid in sheets.items()):
-        return None
-    return ".xlsx", sheets_bytes({title: grid.to_numpy().tolist() for title, grid in rest.items()})
+    return without_rows(upload.content, upload.name, upload.reading, partial(_theirs, programme, is_survey))
 
 
-def _sheets(content: bytes, name: str, format: str) -> dict[str, pd.DataFrame]:
-    with suppress(InputError), open_source(content, name) as source:
-        if source.format == format:
-            grids = read_sheets(content, "Table")
-            return {title: pd.DataFrame(grid).rename(columns=str) for title, grid in grids.items() if grid}
-    return {}
-
-
-def _theirs(programme: Programme, frame: pd.DataFrame, is_survey: bool) -> np.ndarray:
+def _theirs(programme: Programme, is_survey: bool, frame: pd.DataFrame) -> np.ndarray:
     """Rows with an erased UUID or interview id, or with an erased code and no other household's UUID."""
     theirs, by_code, of_others = np.zeros((3, len(frame)), dtype=bool)
     for column in frame.columns:

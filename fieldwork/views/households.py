@@ -112,7 +112,7 @@ def erase(request: MemberRequest, slug: str, uuid: UUID) -> HttpResponse:
     household = _household(request, slug, uuid)
     form = EraseForm(household, posted(request))
     if form.is_valid():
-        erase_household(request.user, household)
+        search = erase_household(request.user, household)
         messages.success(request, "The household and its interviews are erased.")
-        return redirect("fieldwork:households", slug)
+        return redirect(search) if search else redirect("fieldwork:households", slug)
     return page(request, household.programme, "erase", form=form, household=household)

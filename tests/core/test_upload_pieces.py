@@ -26,7 +26,7 @@ def test_a_file_comes_back_whole_from_its_pieces(team, monkeypatch, size):
 def test_a_file_that_changed_meanwhile_is_not_replaced(team):
     first = uploads.save_content(team.admin, "a.csv", b"one")
     second = Upload.objects.get()
-    assert uploads.replace_content(first, "b.csv", b"second")
-    assert not uploads.replace_content(second, "c.csv", b"third")
+    assert uploads.replace_content(first, b"second", {})
+    assert not uploads.replace_content(second, b"third", {})
     stored = Upload.objects.get()
-    assert (stored.name, stored.content, stored.size) == ("b.csv", b"second", 6)
+    assert (stored.content, stored.size) == (b"second", 6)

@@ -31,7 +31,7 @@ from fieldwork.imports.actions import confirm_import, upload_file
 from fieldwork.models import Household, Import, Interview, Source
 from tests.evaluation.studies.trial import Trial
 from tests.fieldwork.programmes import item, make_programme, record, stored
-from tests.support.people import api_as
+from tests.support.people import api_as, pages_as
 
 DETAILS = {"name": "Zqxj Name", "phone": "Zqxj phone", "address": "Zqxj lane"}
 FILE = "household,date,size,hh_size,roof_type,school,name\n"
@@ -41,6 +41,9 @@ FILE += "H-2,2026-02-03,7,7,Iron,Yes,\nH-2,never,7,7,Iron,No,\n"
 def unpacked(content):
     if content.startswith(b"\x1f\x8b"):
         return gzip.decompress(content)
+    if content.startswith(b"PAR1"):
+        frame = pd.read_parquet(io.BytesIO(content))
+        return f"{[list(cells.cat.categories) for _, cells in frame.items()]} {frame.attrs}".encode()
     if content.startswith(b"PK\x03\x04"):
         archive = zipfile.ZipFile(io.BytesIO(content))
         return b"".join(unpacked(archive.read(name)) for name in archive.namelist())
@@ -103,7 +106,7 @@ def test_no_table_keeps_anything_of_an_erased_household(team, run_jobs):
     }
 
     erase_household(team.manager, first.household)
-    assert [job.result for job in run_jobs()] == [{"files": 5}]
+    assert [job.result for job in run_jobs()] == [{"files": 5, "not_searched": [], "notes": []}]
 
     assert places_holding(*markers) == set()
     assert [len(Upload.objects.get(pk=each.pk).table()) for each in uploads] == [len(export) - 2] * 4
@@ -130,7 +133,7 @@ def test_other_peoples_rows_stay(team, run_jobs):
         save_content(team.evaluator, "file.csv", text.encode())
     for household in gone:
         erase_household(team.manager, household)
-    assert [job.result for job in run_jobs()] == [{"files": 0}]
+    assert [job.result["files"] for job in run_jobs()] == [0]
     assert [bytes(each.content).decode() for each in Upload.objects.order_by("pk")] == files
 
 
@@ -169,6 +172,40 @@ def test_the_rows_that_stay_keep_their_numbers(team, run_jobs):
     erase_household(team.manager, gone)
     run_jobs()
     assert list(numbers(Upload.objects.get().table(), "income")) == [2500, 12250]
+
+
+def test_a_stored_file_remembers_how_it_is_read(team, run_jobs):
+    make_programme(team)
+    first, second, _ = (stored(team.agent, household=f"H-{number}").household for number in range(3))
+    text = b"household;income\nH-0;1.250.000\nH-1;2.500\nH-2;12.250\n"
+    labelled = pd.DataFrame({"household": ["H-0", "H-1", "H-2"], "income": ["High", "High", "Low"]})
+    labelled.attrs["value_order"] = {"income": ["Low", "High"]}
+    save_content(team.evaluator, "trial.csv", text)
+    save_content(team.evaluator, "trial.dta", table_bytes(labelled, "trial.dta"))
+    for household, left in ((first, [[2500, 12250], [2, 1]]), (second, [[12250], [1]])):
+        erase_household(team.manager, household)
+        run_jobs()
+        tables = [each.table(decimal=None) for each in Upload.objects.order_by("pk")]
+        assert [list(numbers(table, "income")) for table in tables] == left
+
+
+def test_each_person_who_erases_is_told_which_files_were_not_searched(team, run_jobs):
+    make_programme(team)
+    first, second = (stored(team.agent, household=code).household for code in ("H-1", "H-2"))
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name in ("north.csv", "south.csv"):
+            archive.writestr(name, "household,y\nH-1,1\n")
+    zipped = save_content(team.evaluator, "<b>rounds.zip", file.getvalue())
+    save_content(team.evaluator, "plain.csv", b"household,y\nH-1,1\n")
+    pages, api = pages_as(team.manager), api_as(team.admin)
+    job_page = pages.post(f"{first.get_absolute_url()}erase/", {"code": "H-1"})["Location"]
+    job = api.delete(f"/api/v1/programmes/loans/households/{second.uuid}/")["Location"]
+    assert "Cancel" not in pages.get(job_page).text
+    run_jobs()
+    shown = pages.get(job_page).text
+    assert "&lt;b&gt;rounds.zip could not be searched" in shown and "plain.csv" not in shown
+    assert api.get(job).json()["result"]["not_searched"] == [zipped.pk]
 
 
 def test_the_search_of_stored_files_cannot_be_cancelled(team):
@@ -214,7 +251,7 @@ def test_a_file_that_is_refused_as_a_table_is_searched_too(team, run_jobs):
     save_content(team.evaluator, "trial.csv", b"hh,y\nZqxj-1,1\nH-2,2\n\nsite,count\nNorth\n")
     erase_household(team.manager, gone)
     run_jobs()
-    rows = read_sheets(bytes(Upload.objects.get().content))["Table"]
+    rows = read_sheets(bytes(Upload.objects.get().content), "trial.csv")["trial.csv"]
     assert [row[0] for row in rows] == ["hh", "H-2", "", "site", "North"]
 
 

@@ -59,9 +59,7 @@ def test_a_failure_keeps_the_old_file(tmp_path):
         write_table(blocks(), tmp_path / "absent" / "out.csv")
 
 
-def test_sheets_of_text_stay_text_whatever_their_titles():
+def test_sheets_of_text_stay_text():
     grid = [["=name", "code"], *([text, "007"] for text in HOSTILE if "<r>" not in text), ["", "1.50"]]
-    long = "A title that is too long for Excel"
-    sheets = read_sheets(sheets_bytes(dict.fromkeys(["Data", "2026/27", f"{long} 1", f"{long} 2"], grid)))
-    assert list(sheets.values()) == [grid] * 4
-    assert list(sheets)[::2] == ["Data", long[:31]]
+    sheets = dict.fromkeys(["survey", "choices"], grid)
+    assert read_sheets(sheets_bytes(sheets)) == sheets

@@ -1,0 +1,175 @@
+"""Taking rows out of a file, so that those that stay are read as before."""
+
+import csv
+import gzip
+import io
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain, compress, islice, repeat
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from core import limits
+from core.errors import InputError
+from core.tables.builder import Notes
+from core.tables.compact import only_rows
+from core.tables.date_cells import parse_dates
+from core.tables.delimited import rows_as_written
+from core.tables.excel_writing import copy_sheets
+from core.tables.header import HEAD_ROWS, Wanted, find_header
+from core.tables.number_cells import parse_numbers
+from core.tables.parsed import parsed_bytes
+from core.tables.reading import read_table
+from core.tables.sources import Source, open_source
+from core.tables.spelling import cell_text, column_texts
+from core.tables.texts import matches
+from core.tables.workbooks import stored_sheets
+
+# Says which rows of a frame of texts must go.
+Choose = Callable[[pd.DataFrame], np.ndarray]
+BLOCK_ROWS = 2_000
+# What one cell can prove for the others: the option that states it, its values, the cells that need it.
+PROVEN: list[tuple[str, tuple[str, str], str, Callable[..., Any]]] = [
+    ("decimal", (".", ","), r"\d[.,]\d{3}(\D|$)", parse_numbers),
+    ("date_order", ("dmy", "mdy"), r"(^|\s)\d\d?\D\d\d?\D\d\d", parse_dates),
+]
+
+
+@dataclass(frozen=True)
+class Rest:
+    content: bytes
+    reading: dict[str, Any] = field(default_factory=dict)  # what `read_table` must be told from now on
+
+
+def without_rows(content: bytes, name: str, reading: dict[str, Any], choose: Choose) -> Rest | None:
+    """None if no row is chosen. Raises if the file, or some of it, cannot be searched."""
+    if reading.get("parsed"):
+        return _of_labelled(read_table(content, name, **reading), choose)
+    with open_source(content, name) as source:
+        if source.format == "workbook":
+            rest = _of_workbook(source, content, reading, choose)
+        elif source.format == "text":
+            rest = _of_text(source, content, reading, choose)
+        else:
+            rest = _of_labelled(read_table(content, name), choose)
+    if rest is None and source.has_companions:
+        raise InputError(f"{name} holds other files beside its table.")
+    return rest
+
+
+def _of_labelled(table: pd.DataFrame, choose: Choose) -> Rest | None:
+    chosen = choose(table)
+    if not chosen.any():
+        return None
+    rest = only_rows(table, ~chosen)
+    # A household's code or name may be a value label, in a list that several columns share.
+    labelled = table.attrs["codes"]
+    gone = {text for name in labelled for text in table[name][chosen]}
+    gone -= {text for name in labelled for text in rest[name].unique()}
+    codes = {name: {k: v for k, v in own.items() if k not in gone} for name, own in labelled.items()}
+    rest.attrs |= {"codes": Notes(codes), "value_order": Notes({name: list(codes[name]) for name in codes})}
+    return Rest(parsed_bytes(rest), _lost_proof(table, rest) | {"parsed": True})
+
+
+def _of_text(source: Source, content: bytes, reading: dict[str, Any], choose: Choose) -> Rest | None:
+    try:
+        table = _table(content, source.name, reading)
+        searched = (
+            _grid(source, (row for row, _ in rows_as_written(source, strict=True)))
+            if table is None
+            else table
+        )
+        chosen = searched.index[choose(searched)]
+        if chosen.empty:
+            return None
+        stays, proof = _staying(table, chosen)
+        file = io.BytesIO()
+        with gzip.open(file, "wt", compresslevel=4, encoding="utf_8", newline="") as text:
+            text.writelines(written for _, written in compress(rows_as_written(source), stays))
+    except (UnicodeError, csv.Error) as error:
+        raise InputError(f"{source.name} cannot be split into rows.") from error
+    return Rest(file.getvalue(), proof)
+
+
+def _of_workbook(source: Source, content: bytes, reading: dict[str, Any], choose: Choose) -> Rest | None:
+    found = {title: _search(_grid(source, rows), choose) for title, _, rows in stored_sheets(source)}
+    if all(chosen.empty for chosen in found.values()):
+        return None
+    proofs: dict[str, Any] = {}
+
+    def staying_rows(title: str, rows: Iterable[list[Any]]) -> Iterator[list[Any]]:
+        table = None if found[title].empty else _table(content, source.name, reading | {"sheet": title})
+        stays, proof = _staying(table, found[title])
+        proofs.update(proof)
+        return compress(rows, stays)
+
+    sheets = ((title, shown, staying_rows(title, rows)) for title, shown, rows in stored_sheets(source))
+    return Rest(copy_sheets(sheets), proofs)
+
+
+def _table(content: bytes, name: str, reading: dict[str, Any]) -> pd.DataFrame | None:
+    """What is refused as a table, as for a second header, still holds its rows."""
+    with suppress(InputError):
+        return read_table(content, name, **reading)
+    return None
+
+
+def _grid(source: Source, rows: Iterator[list[Any]]) -> pd.DataFrame:
+    """Every cell as text, indexed by the row's number."""
+    blocks, height, width = [pd.DataFrame()], 0, 0
+    while block := [list(map(cell_text, row)) for row in islice(rows, BLOCK_ROWS)]:
+        height, width = height + len(block), max(width, *map(len, block))
+        if height * width > limits.SHEET_CELLS:
+            raise InputError(f"{source.name} spans more than the limit of {limits.SHEET_CELLS:,} cells.")
+        blocks.append(pd.DataFrame([row + [""] * (width - len(row)) for row in block], dtype=str))
+    return pd.concat(blocks).fillna("").rename(columns=str).set_axis(pd.RangeIndex(1, height + 1))
+
+
+def _search(grid: pd.DataFrame, choose: Choose) -> pd.Index:
+    chosen = grid.index[choose(grid)]
+    # In a short sheet, the titles and the header could hide what a column holds.
+    if len(grid) < HEAD_ROWS and (header := find_header(grid.to_numpy().tolist(), Wanted())) is not None:
+        records = grid.iloc[header + 1 :]
+        chosen = chosen.union(records.index[choose(records)])
+    return chosen
+
+
+def _staying(table: pd.DataFrame | None, chosen: pd.Index) -> tuple[Iterator[bool], dict[str, Any]]:
+    """Whether each row of the file stays, and what the others proved.
+
+    Totals go too: they would give away the lost row and, no longer adding up, be taken for records.
+    """
+    if table is None:
+        return chain(~pd.RangeIndex(1, max(chosen, default=0) + 1).isin(chosen), repeat(True)), {}
+    rest = only_rows(table, ~table.index.isin(chosen))
+    numbers = pd.RangeIndex(1, table.index[-1] + 1)
+    stays = ((numbers < table.index[0]) | numbers.isin(rest.index)) & ~numbers.isin(chosen)
+    return iter(stays), _lost_proof(table, rest)
+
+
+def _lost_proof(table: pd.DataFrame, rest: pd.DataFrame) -> dict[str, Any]:
+    """The decimal mark and the order of dates, where only the lost rows showed them."""
+    kept = table.index.isin(rest.index)
+    stated: dict[str, Any] = {}
+    for option, values, doubtful, parse in PROVEN:
+        columns = [name for name, cells in rest.items() if matches(column_texts(cells)[1], doubtful).any()]
+        before = {name: was[kept] for name in columns if (was := _values(parse, table, name)) is not None}
+        for value in (table.attrs[option], *values):
+            trial = rest.copy(deep=False)
+            trial.attrs[option] = value
+            now = (_values(parse, trial, name) for name in before)
+            if all(
+                new is not None and new.equals(old) for new, old in zip(now, before.values(), strict=True)
+            ):
+                stated |= {option: value} if value else {}
+                break
+    return stated
+
+
+def _values(parse: Callable[..., Any], frame: pd.DataFrame, column: Any) -> pd.Index | None:
+    with suppress(InputError):
+        return pd.Index(parse(frame, column)[0])
+    return None
