@@ -45,6 +45,18 @@ class DateInput(forms.DateInput):
         super().__init__(format="%Y-%m-%d")
 
 
+class SheetField(forms.CharField):
+    """Beside each upload of a table, since the reader refuses to choose between sheets that are alike."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            label="Sheet (optional)",
+            required=False,
+            max_length=200,
+            help_text="Where a workbook has several.",
+        )
+
+
 class OptionsForm(forms.Form):
     """The form for an options serializer. Once valid, `options` holds the serializer's values.
 

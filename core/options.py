@@ -98,6 +98,12 @@ def where_field() -> WhereField:
     )
 
 
+def sheet_field() -> serializers.CharField:
+    return serializers.CharField(
+        required=False, max_length=200, help_text="Where a workbook has several.", style={"advanced": True}
+    )
+
+
 def decimal_field() -> serializers.ChoiceField:
     return serializers.ChoiceField(
         [(".", "Point: 1,234.5"), (",", "Comma: 1.234,5")],

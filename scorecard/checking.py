@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.urls import reverse
+
 from core.errors import InputError
 from core.jobs import job_kind, start_job
 from core.models import Job, Upload, User
@@ -12,9 +14,14 @@ from scorecard.building.options import storable, survey_options
 from scorecard.models import Card
 
 
+def columns_url(card: Card, survey: Upload, sheet: str | None) -> str:
+    query = {"sheet": sheet} if sheet else None
+    return reverse("scorecard:check_columns", args=[card.pk, survey.pk], query=query)
+
+
 def start_check(user: User, card: Card, survey: Upload, columns: dict[str, Any], recalibrate: bool) -> Job:
     options = {"card": card.pk, "upload": survey.pk, "columns": storable(columns), "recalibrate": recalibrate}
-    return start_job(user, "check_card", options, back_url=f"{card.get_absolute_url()}check/{survey.pk}/")
+    return start_job(user, "check_card", options, back_url=columns_url(card, survey, columns.get("sheet")))
 
 
 @job_kind("check_card", "Check a card against a survey")
@@ -28,7 +35,8 @@ def run_check(job: Job, progress: Progress) -> dict[str, Any]:
     survey = stored_survey(job)
     columns = survey_options(job.options["columns"])
     progress(0.05, "Reading the survey")
-    frame = survey.table(expect=[*question_names(card.definition), *columns.named_columns])
+    reading = {name: job.options["columns"].get(name) for name in ("sheet", "decimal")}
+    frame = survey.table(expect=[*question_names(card.definition), *columns.named_columns], **reading)
     progress(0.3, "Scoring its households")
     accuracy = check_card(card.definition, frame, columns)
     check = record_check(job, card, survey, checked_line(card.definition, columns).name, accuracy)

@@ -5,7 +5,6 @@ import json
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse
 from django.utils.text import slugify
 
@@ -46,24 +45,25 @@ def card_sources(given: dict[str, Any]) -> tuple[File, File | None]:
     return read["file"], read.get("lookup")
 
 
-def read_answers(card: Card, file: UploadedFile) -> "pd.DataFrame":
-    """The file may hold names, so it is read and never stored."""
+def read_answers(card: Card, given: dict[str, Any]) -> "pd.DataFrame":
+    """The uploaded "file", by its "sheet" and "decimal" if given. It may hold names, so it is not stored."""
     from core.tables import read_table
     from scorecard.methods.table_scoring import question_names
 
+    file, reading = given["file"], {name: given.get(name) for name in ("sheet", "decimal")}
     if (file.size or 0) > limits.SCORED_AT_ONCE_BYTES:
         most = limits.SCORED_AT_ONCE_BYTES // limits.MEGABYTE
         raise InputError(f"{file.name} is over {most} MB. Split it, or use the score command.", "file")
-    return read_table(file.read(), file.name, expect=question_names(card.definition))
+    return read_table(file.read(), file.name, expect=question_names(card.definition), **reading)
 
 
-def scored_file(card: Card, file: UploadedFile) -> FileResponse:
+def scored_file(card: Card, given: dict[str, Any]) -> FileResponse:
     """An Excel file comes back as one, and any other table as CSV. A header says what was left out."""
     from core.tables import table_bytes
     from scorecard.methods.table_scoring import with_scores
 
-    answers = read_answers(card, file)
-    name = PurePath(file.name or "answers")
+    answers = read_answers(card, given)
+    name = PurePath(given["file"].name or "answers")
     ending = ".xlsx" if name.suffix.lower() in (".xlsx", ".xls") else ".csv"
     content = table_bytes(with_scores(card.definition, answers), f"scored{ending}")
     reply = _attachment(content, f"{name.stem} scored", ending)

@@ -13,9 +13,9 @@ LONGEST = {"code": 100, "name": 200, "parent": 100}
 Row = tuple[str, str, str]  # a code, a name and the parent's code
 
 
-def import_sites(actor: User, content: bytes, file_name: str) -> tuple[int, tuple[str, ...]]:
+def import_sites(actor: User, content: bytes, file_name: str, sheet: str = "") -> tuple[int, tuple[str, ...]]:
     """Take all rows or none. Returns how many they are, and the reader's notes."""
-    table = read_table(content, file_name, expect=list(LONGEST))
+    table = read_table(content, file_name, expect=list(LONGEST), sheet=sheet)
     _save_sites(actor, _read_rows(table, file_name))
     return len(table), table.attrs["notes"]
 

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from core.access import MemberRequest, allow
 from core.actions.sites import save_site
-from core.forms import errors_on
+from core.forms import SheetField, errors_on
 from core.models import Site, User
 from core.roles import Can
 
@@ -50,6 +50,7 @@ class SiteFileForm(forms.Form):
         label="Spreadsheet",
         help_text="With the columns code, name and parent (the code of the site above). Only code is needed.",
     )
+    sheet = SheetField()
 
 
 @allow(Can.ADMINISTER)
@@ -60,7 +61,7 @@ def sites(request: MemberRequest) -> HttpResponse:
 
         with errors_on(form):
             file = form.cleaned_data["file"]
-            count, notes = import_sites(request.user, file.read(), file.name)
+            count, notes = import_sites(request.user, file.read(), file.name, form.cleaned_data["sheet"])
             messages.success(request, " ".join([f"{count:,} sites are added or updated.", *notes]))
             return redirect("core:sites")
     tree = [("\u2003\u2003" * depth, site) for depth, site in Site.objects.visible_to(request.user).as_tree()]

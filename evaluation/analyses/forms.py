@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
-from core.forms import OptionsForm
+from core.forms import OptionsForm, SheetField
 from core.models import Upload, User
 from core.wording import rows_in
 from evaluation.analyses.planning import earlier_analyses, request_options
@@ -21,12 +21,7 @@ class TablesForm(forms.Form):
         for role, table in kind.tables.items():
             label = table.label if role == MAIN else f"{table.label} (optional)"
             self.fields[role] = forms.FileField(label=label, help_text=table.help_text, required=role == MAIN)
-        self.fields["sheet"] = forms.CharField(
-            label="Sheet (optional)",
-            required=False,
-            max_length=100,
-            help_text="Where a workbook has several.",
-        )
+        self.fields["sheet"] = SheetField()
 
 
 def recent_tables(user: User) -> QuerySet[Upload]:

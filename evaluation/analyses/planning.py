@@ -9,7 +9,7 @@ from rest_framework import serializers
 from core.errors import InputError
 from core.limits import OUTCOMES_AT_ONCE
 from core.models import Upload, User
-from core.options import ColumnField, ColumnsField, Options, decimal_field
+from core.options import ColumnField, ColumnsField, Options, decimal_field, sheet_field
 from evaluation.analyses.actions import start_analyses
 from evaluation.kinds.base import MAIN, Kind, Reader, Values, upload_readers
 from evaluation.models import Analysis
@@ -35,9 +35,7 @@ def request_options(kind: Kind) -> type[Options]:
             help_text="For a table that stacks several outcomes or subgroups.",
             style={"group": "Running it"},
         )
-        fields["sheet"] = serializers.CharField(
-            required=False, help_text="Where a workbook has several.", style={"advanced": True}
-        )
+        fields["sheet"] = sheet_field()
         fields["decimal"] = decimal_field()
     if kind.learns_from:
         fields["earlier"] = serializers.IntegerField(

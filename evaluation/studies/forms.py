@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from core.forms import OptionsForm
+from core.forms import OptionsForm, SheetField
 from core.models import Site
 from evaluation.models import Study
 from evaluation.studies.actions import FROZEN, stated
@@ -17,6 +17,7 @@ from fieldwork.models import Programme
 
 class AssignmentFileForm(forms.Form):
     file = forms.FileField(label="Spreadsheet")
+    sheet = SheetField()
 
 
 def _offer(form: OptionsForm, name: str, choices: Iterable[tuple[str, str]], blank: str = "") -> None:

@@ -92,7 +92,7 @@ def _unassigned(request: MemberRequest, study: Study, context: dict[str, Any]) -
     if upload.is_valid():
         with errors_on(upload):
             file = upload.cleaned_data["file"]
-            table = read_table(file.read(), file.name, expect=COLUMNS)
+            table = read_table(file.read(), file.name, expect=COLUMNS, sheet=upload.cleaned_data["sheet"])
             actions.freeze_assignment(request.user, study, read_assignment(study, table))
             for note in table.attrs["notes"]:
                 messages.warning(request, note)

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from core.roles import Can
 from scorecard.api.base import STARTED, CardEndpoint, started
-from scorecard.building.options import SurveyColumnsOptions, upload_field
+from scorecard.building.options import CheckOptions, upload_field
 from scorecard.checking import start_check
 from scorecard.models import CardCheck
 
@@ -19,7 +19,7 @@ class CardCheckSerializer(serializers.ModelSerializer):
         read_only_fields = fields
 
 
-class StartCheckSerializer(SurveyColumnsOptions):
+class StartCheckSerializer(CheckOptions):
     upload = upload_field()
     recalibrate = serializers.BooleanField(
         default=False, help_text="Also publish a version with the same points and new tables."

@@ -9,6 +9,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.options import decimal_field, sheet_field
 from core.roles import Can
 from scorecard import files
 from scorecard.api.base import CardEndpoint
@@ -18,6 +19,8 @@ from scorecard.options import CutoffOptions, FileCutoffOptions, goal_of
 
 class FileCutoffSerializer(FileCutoffOptions):
     file = serializers.FileField()
+    sheet = sheet_field()
+    decimal = decimal_field()
     where = None  # type: ignore[assignment]
 
 
@@ -39,7 +42,7 @@ class Cutoffs(CardEndpoint):
         card = self.card(pk)
         options = self.valid(FileCutoffSerializer, _joined(request.data))
         line = card.definition.line(options.get("line"))
-        frame = files.read_answers(card, options["file"])
+        frame = files.read_answers(card, options)
         counts, unscored = count_scores(card.definition, line, frame, options.get("weight"))
         advice = advise(line, counts, **goal_of(options))
         return Response(advice.as_json() | {"unscored": unscored, "notes": frame.attrs["notes"]})

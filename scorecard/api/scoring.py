@@ -8,6 +8,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.options import sheet_field
 from core.roles import Can
 from scorecard import files
 from scorecard.api.base import CardEndpoint
@@ -24,6 +25,7 @@ class ScoreSerializer(serializers.Serializer):
 
 class AnswersFileSerializer(serializers.Serializer):
     file = serializers.FileField()
+    sheet = sheet_field()
 
 
 class Score(CardEndpoint):
@@ -54,4 +56,4 @@ class ScoreFile(CardEndpoint):
     )
     def post(self, request: Request, pk: int) -> FileResponse:
         """Send a table of answers back with its scores, and store nothing."""
-        return files.scored_file(self.card(pk), self.valid(AnswersFileSerializer)["file"])
+        return files.scored_file(self.card(pk), self.valid(AnswersFileSerializer))

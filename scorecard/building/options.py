@@ -12,6 +12,7 @@ from core.options import (
     PairsField,
     decimal_field,
     seed_field,
+    sheet_field,
     where_field,
 )
 from scorecard.methods.building.options import QUESTIONS, SEED, BuildOptions, SurveyOptions
@@ -98,5 +99,10 @@ def upload_field() -> serializers.IntegerField:
 
 class UploadedBuildOptions(BuildCardOptions):
     upload = upload_field()
-    sheet = serializers.CharField(required=False, help_text="The sheet, where a workbook has several.")
+    sheet = sheet_field()
+    decimal = decimal_field()
+
+
+class CheckOptions(SurveyColumnsOptions):
+    sheet = sheet_field()
     decimal = decimal_field()

@@ -2,13 +2,17 @@
 
 from django import forms
 
+from core.forms import SheetField
+
 
 class AnswersFileForm(forms.Form):
     file = forms.FileField(label="File of answers", help_text="CSV, Excel, Stata or SPSS. It is not stored.")
+    sheet = SheetField()
 
 
 class SurveyFileForm(forms.Form):
     file = forms.FileField(label="Survey", help_text="CSV, Excel, Stata or SPSS, with one row a household.")
+    sheet = SheetField()
 
 
 class CardFilesForm(forms.Form):

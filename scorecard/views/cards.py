@@ -74,5 +74,5 @@ def score_file(request: MemberRequest, pk: int) -> HttpResponse | FileResponse:
     form = AnswersFileForm(request.POST, request.FILES) if request.method == "POST" else AnswersFileForm()
     if form.is_valid():
         with errors_on(form):
-            return files.scored_file(card, form.cleaned_data["file"])
+            return files.scored_file(card, form.cleaned_data)
     return render(request, "scorecard/score_file.html", card_context(request, card, "score") | {"form": form})

@@ -2,17 +2,19 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from core.access import MemberRequest, allow
+from core.errors import InputError
 from core.forms import OptionsForm, errors_on
 from core.models import Upload
 from core.roles import Can
 from core.uploads import save_upload
 from core.wording import rows_in
-from scorecard.building.options import SurveyColumnsOptions
-from scorecard.checking import start_check
+from scorecard.building.options import CheckOptions
+from scorecard.checking import columns_url, start_check
 from scorecard.forms.files import SurveyFileForm
 from scorecard.models import Card
 from scorecard.views.frame import card_context, get_card
@@ -25,7 +27,7 @@ def check_upload(request: MemberRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             survey = save_upload(request.user, form.cleaned_data["file"])
-            return redirect("scorecard:check_columns", card.pk, survey.pk)
+            return redirect(columns_url(card, survey, form.cleaned_data["sheet"]))
     return render(
         request, "scorecard/check_upload.html", card_context(request, card, "check") | {"form": form}
     )
@@ -48,11 +50,15 @@ def check_columns(request: MemberRequest, pk: int, upload_pk: int) -> HttpRespon
 
     card = get_card(request, pk)
     survey = get_object_or_404(Upload.objects.visible_to(request.user), pk=upload_pk)
-    frame = survey.table(expect=question_names(card.definition), glance=True)
+    known = _known_columns(card, survey)
+    known["sheet"] = (request.POST or request.GET).get("sheet", known.get("sheet"))
+    try:
+        frame = survey.table(expect=question_names(card.definition), sheet=known["sheet"], glance=True)
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("scorecard:check_upload", card.pk)
     columns = {name: frame.attrs["labels"].get(name, "") for name in frame.columns}
-    form = OptionsForm(
-        SurveyColumnsOptions, columns, request.POST or None, initial=_known_columns(card, survey)
-    )
+    form = OptionsForm(CheckOptions, columns, request.POST or None, initial=known)
     form.fields["line"].help_text = "A name, then a number in welfare's units or a column."
     if form.is_valid():
         return redirect(start_check(request.user, card, survey, form.options, "recalibrate" in request.POST))

@@ -26,7 +26,7 @@ def cutoffs(request: MemberRequest, pk: int) -> HttpResponse:
     upload = AnswersFileForm(request.POST, request.FILES) if request.method == "POST" else AnswersFileForm()
     if upload.is_valid():
         with errors_on(upload):
-            frame = read_answers(card, upload.cleaned_data["file"])
+            frame = read_answers(card, upload.cleaned_data)
             counts, unscored = count_scores(card.definition, line, frame)
             for note in frame.attrs["notes"]:
                 messages.warning(request, note)

@@ -2,6 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.models import Site
+from tests.core.tables.files import workbook
 from tests.support.people import api_as, pages_as
 
 
@@ -18,6 +19,12 @@ def upload_sites(team, text):
     return pages_as(team.admin).post(
         "/admin/sites/", {"file": SimpleUploadedFile("sites.csv", text.encode())}
     )
+
+
+def test_a_workbook_of_sites_is_read_from_the_named_sheet(team):
+    book = workbook(Old=[["code", "name"], ["R1", "Hill"]], New=[["code", "name"], ["R1", "Upland"]])
+    pages_as(team.admin).post("/admin/sites/", {"file": SimpleUploadedFile("s.xlsx", book), "sheet": "New"})
+    assert Site.objects.get(code="R1").name == "Upland"
 
 
 def test_a_spreadsheet_of_sites_may_name_children_first(team):

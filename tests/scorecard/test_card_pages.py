@@ -1,3 +1,4 @@
+import csv
 import json
 from dataclasses import replace
 
@@ -5,10 +6,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.models import AuditEntry, Upload
+from core.tables import read_table
 from scorecard.actions.cards import publish_card
 from scorecard.methods.card import Card as Definition
 from scorecard.methods.figures import Accuracy, CalibrationBand, RegionError, SampleError
 from scorecard.models import Card
+from tests.core.tables.files import workbook
 from tests.scorecard.cards import LOOKUP, POINTS, newer_survey, small_card
 from tests.support.people import api_as, pages_as
 
@@ -125,6 +128,36 @@ def test_rows_that_the_reader_leaves_out_are_named(pages, api, card):
             note
             in pages.post(f"/cards/{card.pk}/{tab}/", {"file": file("año.csv", titled)}, follow=True).text
         )
+
+
+def test_a_sheet_is_chosen_where_two_are_alike(pages, api, card):
+    rows = list(csv.reader(ANSWERS.splitlines()))
+    book = workbook(May=rows, June=rows[:3])
+
+    def send(client, url, sheet):
+        return client.post(
+            url, {"file": file("a.xlsx", book), "sheet": sheet}, format="multipart", follow=True
+        )
+
+    for tab in ("score", "cutoffs", "check"):
+        refused = send(pages, f"/cards/{card.pk}/{tab}/", "").text
+        assert "much the same columns" in refused and 'name="sheet"' in refused
+    for client, url in ((pages, f"/cards/{card.pk}/score/"), (api, f"/api/v1/cards/{card.pk}/score-file/")):
+        assert read_table(send(client, url, "june").getvalue())["score"].tolist() == ["0", "30"]
+    assert "2 rows" in send(pages, f"/cards/{card.pk}/check/", "June").text
+    for sheet, unscored in (("May", 1), ("June", 0)):
+        assert f"unscored={unscored}" in send(pages, f"/cards/{card.pk}/cutoffs/", sheet).redirect_chain[0][0]
+
+
+def test_a_check_takes_the_sheet_and_the_decimal_mark(pages, card, run_jobs):
+    header, *rows = csv.reader(newer_survey(300).decode().splitlines())
+    rows = [[*row[:-1], "1,500" if float(row[-1]) <= 100 else "2,500"] for row in rows]
+    book = workbook(Old=[header, *rows[:50]], New=[header, *rows])
+    url = pages.post(f"/cards/{card.pk}/check/", {"file": file("s.xlsx", book), "sheet": "New"}).url
+    assert pages.get(url).context["form"]["sheet"].value() == "New"
+    pages.post(url, {"welfare": "welfare", "line": "national=2", "seed": 1, "sheet": "New", "decimal": ","})
+    assert pages.get(run_jobs()[0].result["url"]).context["accuracy"].n == 300
+    assert "300 rows" in pages.get(url.partition("?")[0]).text
 
 
 def test_markup_and_odd_figures_do_not_break_a_page(team, pages):

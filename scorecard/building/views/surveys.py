@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from core.access import MemberRequest, allow
 from core.errors import InputError
-from core.forms import OptionsForm, errors_on
+from core.forms import OptionsForm, SheetField, errors_on
 from core.models import Upload
 from core.roles import Can
 from core.uploads import save_upload
@@ -29,7 +29,7 @@ class SurveyForm(forms.Form):
         label="Survey file",
         help_text="CSV, Excel, Stata or SPSS. Stata and SPSS labels become the card's wording.",
     )
-    sheet = forms.CharField(required=False, help_text="Only for a workbook with several sheets.")
+    sheet = SheetField()
 
 
 @allow(Can.BUILD_CARDS)

@@ -11,6 +11,7 @@ from evaluation.studies.assignment_tables import assignment_table, read_assignme
 from evaluation.studies.drawing import draw
 from evaluation.studies.running import analyse_study
 from fieldwork.recording import Sender, save_households
+from tests.core.tables.files import workbook
 from tests.evaluation.studies.trial import DEFINITION, define, programme_with_rounds
 from tests.support.people import api_as, pages_as
 
@@ -112,7 +113,9 @@ def test_pages_define_upload_and_then_freeze_the_arms(trial, team):
     form = DEFINITION | {"arms": "No help, <b>Cash</b>", "design": "comparison", "supplied": ["roof"]}
     address = pages.post("/programmes/loans/studies/new/", form).url
     text = "Our plan\n\nSite;ARM\nv0;no help\nV2;No help\nV1;<b>cash</b>\nV3;<b>Cash</b>\n"
-    pages.post(address, {"step": "upload", "file": SimpleUploadedFile("plan.csv", text.encode())})
+    rows = [line.split(";") for line in text.splitlines()]
+    plan = SimpleUploadedFile("plan.xlsx", workbook(Draft=rows[:-1], Final=rows))
+    pages.post(address, {"step": "upload", "file": plan, "sheet": "Final"})
     pages.post(f"{address}change/", form | {"name": "Renamed", "arms": "A, B"})
     study = Study.objects.get()
 
