@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from core.models import AuditEntry, Upload
 from core.tables import read_table
@@ -147,6 +148,13 @@ def test_a_sheet_is_chosen_where_two_are_alike(pages, api, card):
     assert "2 rows" in send(pages, f"/cards/{card.pk}/check/", "June").text
     for sheet, unscored in (("May", 1), ("June", 0)):
         assert f"unscored={unscored}" in send(pages, f"/cards/{card.pk}/cutoffs/", sheet).redirect_chain[0][0]
+
+
+def test_the_sheet_to_build_from_can_be_changed_after_the_upload(pages):
+    book = workbook(Old=[["roof", "welfare"], ["A", 1]], New=[["roof", "spending"], ["A", 1]])
+    url = pages.post(reverse("scorecard:build"), {"file": file("s.xlsx", book), "sheet": "Old"}).url
+    assert pages.get(url).context["columns"] == ["roof", "welfare"]
+    assert pages.post(url, {"sheet": "New"}).context["columns"] == ["roof", "spending"]
 
 
 def test_a_check_takes_the_sheet_and_the_decimal_mark(pages, card, run_jobs):

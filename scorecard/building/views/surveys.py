@@ -54,16 +54,16 @@ def drafts_panel(request: MemberRequest) -> str:
 @allow(Can.BUILD_CARDS)
 def describe_survey(request: MemberRequest, pk: int) -> HttpResponse:
     upload = get_object_or_404(Upload.objects.visible_to(request.user), pk=pk)
-    reading = {"sheet": request.GET.get("sheet") or None, "decimal": request.POST.get("decimal") or None}
+    sheet = request.POST.get("sheet", request.GET.get("sheet", ""))
     try:
-        frame = upload.table(glance=True, **reading)
+        frame = upload.table(glance=True, sheet=sheet, decimal=request.POST.get("decimal") or None)
     except InputError as error:
         return render(request, "scorecard/building/survey.html", {"upload": upload, "unreadable": error})
 
     data = None
     if request.method == "POST":
         data = request.POST.copy()
-        data.update({"upload": str(pk), "sheet": reading["sheet"] or ""})
+        data.update({"upload": str(pk), "sheet": sheet})
     # A failed job links back here with what was typed.
     typed = {
         name: values if name in ("exclude", "force") else values[0] for name, values in request.GET.lists()

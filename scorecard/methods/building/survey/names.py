@@ -45,7 +45,7 @@ OUTCOME = re.compile(
 _MONEY = (
     r"((pc|tot|hh|ln|log|food)?(exp|cons)(pc)?|(pc|tot|hh|ln|log)inc|incpc"
     r"|expen\w*|spen[dt]\w*|consum\w*|income|ingreso\w*|gasto\w*|depense\w*|revenu\w*"
-    r"|earn(s|ed|ings)?|wages?|salary|salario|salaire)"
+    r"|earn(s|ed|ings)?|salary|salario|salaire)"
 )
 _BAND = r"(grp|groups?|bands?|brackets?|class|cat|category|range|level|tramo|tranche)"
 MONEY = re.compile(rf"\b{_MONEY}\b")
