@@ -50,11 +50,13 @@ def read_answers(card: Card, given: dict[str, Any]) -> "pd.DataFrame":
     from core.tables import read_table
     from scorecard.methods.table_scoring import question_names
 
-    file, reading = given["file"], {name: given.get(name) for name in ("sheet", "decimal")}
+    file, expected = given["file"], question_names(card.definition)
     if (file.size or 0) > limits.SCORED_AT_ONCE_BYTES:
         most = limits.SCORED_AT_ONCE_BYTES // limits.MEGABYTE
         raise InputError(f"{file.name} is over {most} MB. Split it, or use the score command.", "file")
-    return read_table(file.read(), file.name, expect=question_names(card.definition), **reading)
+    return read_table(
+        file.read(), file.name, expect=expected, sheet=given.get("sheet"), decimal=given.get("decimal")
+    )
 
 
 def scored_file(card: Card, given: dict[str, Any]) -> FileResponse:
