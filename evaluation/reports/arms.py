@@ -99,7 +99,4 @@ def _sizes(result: Arms) -> Table:
     ]
     unit = "row" if data.clusters is None else "cluster"
     errors = "the given sigma" if data.degrees is None else f"robust ({data.errors}) errors by {unit}"
-    caption = f"Intervals rest on {errors}."
-    if data.with_cluster_baseline:
-        caption += " The fit allows for each cluster's mean baseline as well as each row's own."
-    return Table("The size of each arm", ["Arm", *counts], rows, caption)
+    return Table("The size of each arm", ["Arm", *counts], rows, f"Intervals rest on {errors}.")

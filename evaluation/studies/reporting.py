@@ -5,6 +5,7 @@ from typing import Any
 
 from core.charts import ORANGE, TEAL, Chart
 from core.wording import beside, chance, listed
+from evaluation.methods.baselines import CLUSTER_BASELINE_NOTE
 from evaluation.methods.bayes.posterior import Estimate
 from evaluation.methods.bayes.result import LEVEL, Result
 from evaluation.models import Analysis, StudyResult
@@ -61,13 +62,16 @@ def study_report(analysis: Analysis, result: Result, report: Report) -> Report:
     line = f", poverty line: {context['line']}" if outcome.key == LIKELIHOOD else ""
     # The study settled the unit of assignment, so advice on naming it is out of place.
     notes = [note for note in own.notes if "name that column" not in note]
+    # What was fitted is no caution, so it must not stand among them.
+    fitted = [note for note in notes if note.startswith(CLUSTER_BASELINE_NOTE)]
+    method = [Section("What was fitted", fitted, technical=True)] if fitted else []
     checks = sections_from_json(context.get("checks", []))
     return replace(
         report,
         headline=headline,
         figures=figures,
-        notes=[*context["cautions"], *notes],
-        sections=[*_card_sections(found, outcome, result.level), *own.sections, *checks],
+        notes=[*context["cautions"], *(note for note in notes if note not in fitted)],
+        sections=[*_card_sections(found, outcome, result.level), *method, *own.sections, *checks],
         source=f"{found['households']:,} households, {' to '.join(context['rounds'])}{line}",
     )
 

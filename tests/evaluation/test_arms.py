@@ -49,7 +49,7 @@ def test_enough_villages_are_adjusted_for_their_mean_baseline(count, formula):
     frame = villages(count)
     data = arm_means(frame, arm="treated", outcome="y", baseline="before", cluster="village")
     fit = smf.ols(formula, frame).fit()
-    assert data.with_cluster_baseline == ("level" in formula)
+    assert any("mean baseline" in note for note in data.notes) == ("level" in formula)
     refits = [smf.ols(formula, frame[frame.village != out]).fit().params["treated"] for out in range(count)]
     gap = np.array([-1, 1])
     assert data.means == pytest.approx([fit.predict(frame.assign(treated=arm)).mean() for arm in (0, 1)])

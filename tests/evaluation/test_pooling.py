@@ -109,7 +109,9 @@ def test_each_site_s_regression_equals_statsmodels(model, errors):
 def test_a_site_with_enough_villages_is_adjusted_for_their_mean_baseline():
     large, small = villages(20), villages(8)
     frame = pd.concat([large.assign(site="A"), small.assign(site="B")], ignore_index=True)
-    sites = read_sites(frame, baseline="before", cluster="village", **HOUSEHOLDS).sites
+    data = read_sites(frame, baseline="before", cluster="village", **HOUSEHOLDS)
+    sites, [note] = data.sites, data.notes
+    assert "mean baseline" in note and note.endswith("only in A.")
     both, own, few = (
         sm.OLS(rows.y, sm.add_constant(rows[["treated", "before", *more]])).fit().params
         for rows, more in ((large, ["level"]), (large, []), (small, []))
@@ -134,6 +136,27 @@ def test_a_site_where_events_are_common_keeps_its_own_error():
     errors = read_sites(frame, model="summary", **HOUSEHOLDS).sites.errors
     assert errors[:-1] == pytest.approx(errors[0])
     assert errors[-1] == pytest.approx(np.sqrt(0.4 * 0.6 * 2 / 30), rel=0.03)
+
+
+@pytest.mark.parametrize("rows", [100, 600])
+def test_no_single_event_makes_a_site_s_error_jump(rows):
+    def site(name, size, events):
+        outcome = np.isin(np.arange(size), [0, 2, *range(1, 2 * events, 2)])
+        return pd.DataFrame({"site": name, "treated": np.arange(size) % 2, "y": outcome * 1})
+
+    others = [site(name, 200, 2) for name in "BCDEFGH"]
+    frames = [pd.concat([site("A", rows, events), *others], ignore_index=True) for events in range(2, 45)]
+    errors = [read_sites(frame, model="summary", **HOUSEHOLDS).sites.errors[0] for frame in frames]
+    assert np.abs(np.diff(np.log(errors))).max() < 0.2
+
+
+def test_amounts_that_are_mostly_zero_keep_each_site_s_own_error():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"site": np.arange(400) // 100, "treated": np.arange(400) % 2})
+    frame["y"] = (rng.random(400) < 0.15) * rng.lognormal(5, 1, 400).round() * (1 + frame.site)
+    own = [sm.OLS(rows.y, sm.add_constant(rows.treated)).fit().bse for _, rows in frame.groupby("site")]
+    errors = read_sites(frame, same_units=True, **HOUSEHOLDS).sites.errors
+    assert errors == pytest.approx([each["treated"] for each in own])
 
 
 def test_small_sites_do_not_invent_spread():

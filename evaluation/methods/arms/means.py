@@ -8,7 +8,7 @@ import pandas as pd
 from core.errors import InputError
 from core.limits import ARMS
 from core.wording import listed
-from evaluation.methods.baselines import adjusted_fit
+from evaluation.methods.baselines import CLUSTER_BASELINE_NOTE, adjusted_fit
 from evaluation.methods.bayes.priors import is_scale
 from evaluation.methods.codes import units_by_group
 from evaluation.methods.robust import NO_VARIATION, Errors, LeastSquares, cr2, robust_errors
@@ -29,7 +29,6 @@ class ArmMeans:
     rows: np.ndarray
     clusters: np.ndarray | None
     errors: str
-    with_cluster_baseline: bool
     left_out: dict[str, int]
     notes: tuple[str, ...]
 
@@ -82,6 +81,8 @@ def arm_means(
     fit, contrasts = _regress(values, codes, names, blocks, before, clusters, weights)
     means = contrasts @ fit.coefficients
     slopes = len(fit.coefficients) - len(names) + (blocks is not None)
+    if slopes > 1:
+        notes.append(CLUSTER_BASELINE_NOTE)
     if sigma is None:
         _refuse_no_variation(fit, values, outcome)
         errors = cr2(fit) if clusters is None else robust_errors(fit, clusters, int(units.min()))
@@ -106,7 +107,6 @@ def arm_means(
         rows=np.bincount(codes),
         clusters=None if clusters is None else units,
         errors=errors.method if sigma is None else "given sigma",
-        with_cluster_baseline=slopes > 1,
         left_out=rows.left_out,
         notes=tuple(notes),
     )

@@ -1,21 +1,24 @@
 """Reduce household rows to sites, whose errors borrow from each other where a site's own are unsure."""
 
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
 from core.errors import InputError
 from core.wording import listed, number
+from evaluation.methods.baselines import CLUSTER_BASELINE_NOTE
 from evaluation.methods.codes import rows_in_order
 from evaluation.methods.pooling.site_fit import Households, SiteFit, fit_site
 from evaluation.methods.pooling.sites import Sites
 
 FEW_DEGREES = 30
 PRIOR_DEGREES = 10
-FEW_EVENTS = 30
-# A site whose events are this many times as common as in the others is plainly unlike them.
-FAR_COMMONER = 4
+# A site shares its noise wholly up to the first number of events, and not at all from the second.
+FEW_EVENTS = (20, 40)
+# Likewise for how many times as common its events are as in the others, which it is then plainly unlike.
+FAR_COMMONER = (3, 5)
+# The most that the mean event may be of the smallest. Amounts, such as profits, have each site's own scale.
+LIKE_SIZE = 3
 # Ratios between the sites' residual sds: one is worth a note, the other stops the analysis to ask.
 DIFFERENT_SCALES = 4
 WILDLY_DIFFERENT = 10
@@ -43,18 +46,21 @@ def reduce_sites(
             own[name] = fit_site(households.take(rows), robust, standardise)
         except InputError as error:
             faults[name] = str(error)
-    scarce = [] if standardise else _with_few_events(households.outcome, codes, names)
-    shared = _sharing_noise({name: own[name] for name in scarce if name in own})
+    scarcity = np.zeros(len(names)) if standardise else _scarcity(households.outcome, codes, len(names))
+    shared = _sharing_noise(own, dict(zip(names, scarcity, strict=True)))
     faults |= {name: NO_NOISE for name, fit in (own | shared).items() if not fit.varies}
     if faults:
         raise _unusable(faults, names)
 
     notes = [] if standardise or same_units else _ask_about_units(own)
-    if len(shared) > 1:
+    if shared:
         notes.append(
-            f"With under {FEW_EVENTS} events each, {listed(list(shared))} share one level of noise, so their "
-            "errors follow their sizes and not their own events."
+            f"With under {FEW_EVENTS[1]} events each, {listed(list(shared))} lean on one level of noise, so "
+            "their errors follow their sizes more than their own events."
         )
+    if adjusted := [name for name, fit in own.items() if fit.with_cluster_baseline]:
+        where = "" if len(adjusted) == len(names) else f" That is so only in {listed(adjusted)}."
+        notes.append(CLUSTER_BASELINE_NOTE + where)
     fits = list((own | shared).values())
     variances = np.array([fit.residual_variance for fit in fits])
     degrees = np.array([fit.residual_df for fit in fits])
@@ -83,30 +89,43 @@ def _unusable(faults: dict[str, str], names: list[str]) -> InputError:
     return InputError(f"Site {first}: {faults[first]}{more}{way_out}")
 
 
-def _with_few_events(outcome: np.ndarray, codes: np.ndarray, names: list[str]) -> list[str]:
-    """Where most rows have one value, as for yes and no or a low count, any other value is an event."""
+def _scarcity(outcome: np.ndarray, codes: np.ndarray, sites: int) -> np.ndarray:
+    """How far each site's noise is to be shared, from 0 to 1, by degrees so that no one event decides it.
+
+    Where most rows have one value, as for yes and no or a low count, any other value is an event.
+    """
     middle = len(outcome) // 2
-    events = np.bincount(codes, outcome != np.partition(outcome, middle)[middle])
-    few = events < FEW_EVENTS
-    if events.sum() > middle or not few.any():
-        return []
-    rows = np.bincount(codes)
-    expected = rows * events[few].sum() / rows[few].sum()
-    return list(compress(names, few & (events <= FAR_COMMONER * (expected + 1))))
+    sizes = np.abs(outcome - np.partition(outcome, middle)[middle])
+    is_event = sizes > 0
+    if not 0 < is_event.sum() <= middle or sizes[is_event].mean() > LIKE_SIZE * sizes[is_event].min():
+        return np.zeros(sites)
+    events, rows = np.bincount(codes, is_event), np.bincount(codes)
+    few = np.interp(events, FEW_EVENTS, (1, 0))
+    if not few.any():
+        return few
+    expected = rows * (few @ events) / (few @ rows)
+    return few * np.interp(events / (expected + 1), FAR_COMMONER, (1, 0))
 
 
-def _sharing_noise(fits: dict[str, SiteFit]) -> dict[str, SiteFit]:
-    """Give these sites their mean noise for one row.
+def _sharing_noise(fits: dict[str, SiteFit], scarcity: dict[str, float]) -> dict[str, SiteFit]:
+    """Move the sites with few events toward their mean noise for one row.
 
     An event more raises a site's error as it moves its estimate. Weighed by their own errors, the sites
     with fewest events, and so the smallest effects, would count most.
     """
-    if not any(fit.varies for fit in fits.values()):
+    fits = {name: fit for name, fit in fits.items() if scarcity[name]}
+    if len(fits) < 2 or not any(fit.varies for fit in fits.values()):
         return {}
     own = [(fit.covariance[0, 0] / fit.unscaled[0, 0], fit.residual_variance) for fit in fits.values()]
-    noise, variance = np.average(own, axis=0, weights=[fit.residual_df for fit in fits.values()])
+    weights = [scarcity[name] * fit.residual_df for name, fit in fits.items()]
+    noise, variance = np.average(own, axis=0, weights=weights)
     return {
-        name: replace(fit, covariance=noise * fit.unscaled, residual_variance=variance, varies=True)
+        name: replace(
+            fit,
+            covariance=fit.covariance + scarcity[name] * (noise * fit.unscaled - fit.covariance),
+            residual_variance=fit.residual_variance + scarcity[name] * (variance - fit.residual_variance),
+            varies=True,
+        )
         for name, fit in fits.items()
     }
 

@@ -34,6 +34,7 @@ class SiteFit:
     residual_df: int
     group_sizes: list[int]
     varies: bool
+    with_cluster_baseline: bool
 
 
 def fit_site(site: Households, robust: bool, standardise: bool) -> SiteFit:
@@ -63,6 +64,7 @@ def fit_site(site: Households, robust: bool, standardise: bool) -> SiteFit:
         residual_df=fit.residual_df,
         group_sizes=group_sizes,
         varies=noise > NO_VARIATION * np.abs(site.outcome).max(),
+        with_cluster_baseline=len(fit.coefficients) > len(effect_first),
     )
 
 
