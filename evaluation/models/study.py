@@ -61,6 +61,12 @@ class Study(models.Model):
     def by_site(self) -> bool:
         return self.unit == Study.Unit.SITE
 
+    @property
+    def balanced_by(self) -> list[str]:
+        """The draw's strata, in words. Where sites are assigned, `site` means the one above."""
+        words = {"site": "branch or district"} if self.by_site else {}
+        return [words.get(name, name) for name in self.drawn_with.get("strata", ())]
+
     def interviews_since(self, stamp: int) -> QuerySet[Interview]:
         """Its baseline and follow-up interviews that arrived, or were corrected or voided, since then."""
         rounds = Q()

@@ -45,9 +45,8 @@ def _design(study: Study) -> str:
     units = f"{study.unit.capitalize()}s of the programme “{study.programme.name}”"
     day = date_format(localtime(study.assigned_at), "j F Y")
     if study.seed is not None:
-        strata = study.drawn_with["strata"]
         how = f"were drawn by lot on {day}, with seed {study.seed}"
-        how += f", balanced by {listed(strata)}" if strata else ""
+        how += f", balanced by {listed(study.balanced_by)}" if study.balanced_by else ""
     else:
         chosen = "drawn by lot elsewhere" if study.randomised else "not drawn by lot"
         how = f"were {chosen}, and their list was frozen on {day}"
@@ -60,7 +59,7 @@ def _design(study: Study) -> str:
 def cautions(checks: Checks, outcome: Outcome, arm: str) -> Iterator[str]:
     """What a result must say for itself. An empty `arm` means all of them."""
     study = checks.cohort.study
-    equally = "" if checks.measures.weights is None else ", with every household counted equally"
+    equally = "" if checks.cohort.sampling.weights is None else ", with every household counted equally"
     for row in checks.attrition:
         if row.bounds and row.outcome == outcome and arm in ("", row.arm):
             yield (
@@ -69,6 +68,11 @@ def cautions(checks: Checks, outcome: Outcome, arm: str) -> Iterator[str]:
                 f"{_span(row.bounds, outcome.scale)} {outcome.unit}".rstrip()
                 + f" (Lee bounds{equally})."
             )
+    if lacking := checks.cohort.sampling.lacking:
+        yield (
+            f"Households without a sampling weight: {lacking:,}. Each counts as 1, while the others count by "
+            "their weights."
+        )
     if checks.nearly_whole_sites:
         yield (
             "Nearly every household is in the same arm as the rest of its site. If sites were assigned, not "
@@ -104,10 +108,8 @@ def _sizes(checks: Checks) -> list[Block]:
         rows.append([size.arm, *(f"{count:,}" for count in counts)])
     caption = "Households count in the arm that they were assigned to, whatever moves or merges followed."
     blocks: list[Block] = [Table("The arms", header, rows, caption)]
-    if checks.measures.weights is not None:
-        blocks.append(
-            "Effects use the interviews' sampling weights. These checks count every household equally."
-        )
+    if checks.cohort.sampling.weights is not None:
+        blocks.append("Effects use sampling weights. These checks count every household equally.")
     if merged := checks.measures.merged_together:
         blocks.append(
             f"Records merged into another assigned household: {merged:,}. Each keeps its own arm and "
@@ -168,6 +170,8 @@ def _attrition(checks: Checks) -> list[Block]:
     bounded = [(row, row.bounds) for row in checks.attrition if row.bounds]
     header = ["Outcome and arm", "Lost in the arm", f"Lost in {control}", "p"]
     caption = "Lost means that an interview or an answer that the analysis needs is missing."
+    if passed_over := int(checks.cohort.sampling.not_sampled.sum()):
+        caption += f" The {passed_over:,} outside the follow-up's random sample are not counted."
     blocks: list[Block] = [
         "The arms lost different shares of their households, which can bias the result."
         if bounded

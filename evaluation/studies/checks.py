@@ -125,19 +125,18 @@ class Checks:
 
     @cached_property
     def attrition(self) -> list[Attrition]:
-        rows = []
+        rows, sought = [], ~self.cohort.sampling.not_sampled
+        counts = np.bincount(self.arms.arm, sought, len(self.names)).clip(1)
         for outcome in self.cohort.outcomes:
             values = self.cohort.analysed(outcome)
-            lost = np.isnan(values).astype(float)
-            shares = np.bincount(self.arms.arm, lost, len(self.names)) / [
-                max(size.households, 1) for size in self.sizes
-            ]
+            lost = np.isnan(values)
+            shares = np.bincount(self.arms.arm, lost & sought, len(self.names)) / counts
             for arm in self.cohort.treated_arms if not lost.all() else ():
-                difference, bounds = self.arms.contrast(arm, lost), None
+                difference, bounds = self.arms.contrast(arm, np.where(sought, lost, np.nan)), None
                 if difference and (
                     abs(shares[arm] - shares[0]) >= ATTRITION_GAP or difference.p_value < ATTRITION_P
                 ):
-                    pair = np.isin(self.arms.arm, (0, arm))
+                    pair = np.isin(self.arms.arm, (0, arm)) & sought
                     bounds = lee_bounds(values[pair], self.arms.arm[pair] == arm, self.arms.cluster[pair])
                 rows.append(
                     Attrition(

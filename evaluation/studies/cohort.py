@@ -9,6 +9,7 @@ from evaluation.methods.studies.contrasts import Arms
 from evaluation.models import Study
 from evaluation.studies.measures import Measures
 from evaluation.studies.outcomes import Outcome, outcomes_of
+from evaluation.studies.sampling import Sampling
 
 
 class Cohort:
@@ -21,6 +22,7 @@ class Cohort:
         self.households = np.array(households)
         self.sites = np.array([site or 0 for site in sites])
         self.measures = Measures(study, self.households)
+        self.sampling = Sampling(self.measures)
         self.definition = self.measures.portfolio.definition
         self.outcomes = outcomes_of(study, self.definition)
         names, codes = np.unique(strata, return_inverse=True)

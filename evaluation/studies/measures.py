@@ -34,6 +34,7 @@ class Measures:
         # record go to a listed one of the same family.
         snapshot = self.portfolio.snapshot
         rows = snapshot.household_rows(households)
+        self._rows = rows
         places, rows = np.flatnonzero(rows != NONE), rows[rows != NONE]
         by_family = np.full(len(snapshot.households), NONE)
         by_family[snapshot.family_of[rows]] = places
@@ -110,21 +111,12 @@ class Measures:
     def sizes(self, round_: int) -> np.ndarray:
         return self._take(self.interviews.size, round_, np.nan).astype(float)
 
-    @cached_property
-    def weights(self) -> np.ndarray | None:
-        """Each household's sampling weight at follow-up, or else at baseline. None if they are all equal.
+    def of_families(self, values: np.ndarray) -> np.ndarray:
+        """From an array with an entry for each of the programme's families."""
+        return np.where(self._rows == NONE, np.nan, values[self.portfolio.snapshot.family_of[self._rows]])
 
-        At baseline a blank weight is 1, as in rates, and a household that was not seen takes the mean.
-        """
-        before, after = (
-            self._take(self.interviews.weight, at, np.nan) for at in (self.baseline, self.follow_up)
-        )
-        before, seen = np.nan_to_num(before, nan=1.0), self.latest(self.baseline) != NONE
-        if seen.any():
-            before[~seen] = np.mean(before[seen])
-        weights = np.where(np.isnan(after), before, after)
-        followed = weights[self.latest(self.follow_up) != NONE]
-        return None if np.allclose(followed, followed[:1], atol=0) else weights
+    def given_weights(self, round_: int) -> np.ndarray:
+        return self._take(self.interviews.weight, round_, np.nan)
 
     def _take(self, column: np.ndarray | None, round_: int, blank: float) -> np.ndarray:
         rows = self.latest(round_)

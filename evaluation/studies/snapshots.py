@@ -40,7 +40,7 @@ class Snapshots:
         self.options: dict[str, Any] = {"outcome": "outcome", "better": outcome.better}
         if self.study.by_site:
             self.options["cluster"] = "site"
-        if cohort.measures.weights is not None:
+        if cohort.sampling.weights is not None:
             self.options["weight"] = SAMPLING_WEIGHT
 
     @cached_property
@@ -55,8 +55,8 @@ class Snapshots:
             "outcome": cohort.after(self.outcome),
             "baseline": cohort.before(self.outcome),
         }
-        if measures.weights is not None:
-            columns[SAMPLING_WEIGHT] = measures.weights
+        if cohort.sampling.weights is not None:
+            columns[SAMPLING_WEIGHT] = cohort.sampling.weights
         if self.outcome.from_card:
             columns["unadjusted"] = cohort.after(self.outcome, held=False)
             for name, round_ in (("points", measures.follow_up), ("baseline_points", measures.baseline)):
