@@ -46,7 +46,7 @@ def erase_from_uploads(job: Job, progress: Progress) -> dict[str, Any]:
     overwrite_deleted()
     notes = [
         f"{each.name} could not be searched, and may still hold the household. "
-        f"{each.uploaded_by} or an admin can delete it under Stored files."
+        f"An admin, or {each.uploaded_by} who uploaded it, can delete it under Stored files."
         for each in unsearched
     ]
     return {"files": changed, "not_searched": [each.pk for each in unsearched], "notes": notes}
