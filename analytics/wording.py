@@ -108,11 +108,7 @@ def share_visited(sites: SitesVisited) -> str:
 
 
 def only_some_sites(sites: SitesVisited) -> str:
-    if sites.visited > 2:
-        return (
-            f"This rests on {share_visited(sites)}. They differ, so the range allows for those not visited."
-        )
-    return f"This rests on {share_visited(sites)}. That says little about the rest, so the range is wide."
+    return f"This rests on {share_visited(sites)}. The rest may differ, and the range allows for that."
 
 
 def cautions(figures: Overview, filters: Filters) -> list[str]:

@@ -68,34 +68,52 @@ def signed_in(programme: Any) -> Callable[[str], bytes]:
 
 
 def main(count: int) -> None:
-    from benchmarks.interviews import load_interviews, simulated_items, simulated_programme
+    from benchmarks.interviews import load_interviews, simulated_programme
+    from core import limits
     from fieldwork.actions.programmes import change_programme
     from fieldwork.models import Source
-    from fieldwork.recording import Sender, record_interviews
+    from fieldwork.recording import Sender, save_households
 
     programme = simulated_programme()
     load_interviews(programme, count)
     # Weighting by site is the dearest way to count.
     change_programme(None, programme, complete_list=True)
-    get, sender = signed_in(programme), Sender(programme.organisation_id, None, Source.API)
+    get = signed_in(programme)
 
     print("Warming up, once: {:.1f} s ({:.1f})".format(*timed(get, VIEWS[0])))
     baseline = timed(export_and_compute, get)
     print("Export and pandas: {:.1f} s ({:.1f})\n".format(*baseline))
+    print_views(programme, get, baseline[0], seed=1)
+
+    unvisited = [
+        {"programme": programme.slug, "household": f"U{number}", "site": f"U{number % 50}"}
+        for number in range(limits.BATCH_ITEMS)
+    ]
+    save_households(Sender(programme.organisation_id, None, Source.API), unvisited)
+    print("\nWith 50 more sites that nobody visited")
+    print_views(programme, get, baseline[0], seed=1000)
+
+
+def print_views(programme: Any, get: Callable[[str], bytes], baseline: float, seed: int) -> None:
+    from benchmarks.interviews import simulated_items
+    from fieldwork.models import Source
+    from fieldwork.recording import Sender, record_interviews
+
+    sender = Sender(programme.organisation_id, None, Source.API)
     print(f"{'View':<56}{'Unchanged':<17}{'After 100 new':<17}Times as fast (target {TARGET})")
     for number, view in enumerate(VIEWS):
         unchanged, refreshed = [], []
         for repeat in range(3):
-            record_interviews(sender, simulated_items(programme, 100, visits=2, seed=1 + 3 * number + repeat))
+            record_interviews(
+                sender, simulated_items(programme, 100, visits=2, seed=seed + 3 * number + repeat)
+            )
             refreshed.append(timed(get, view))
             unchanged.append(timed(get, view))
         warm, fresh = (
             [statistics.median(times) for times in zip(*runs, strict=True)] for runs in (unchanged, refreshed)
         )
         cells = "".join("{:.3f} ({:.3f})".format(*times).ljust(17) for times in (warm, fresh))
-        print(
-            f"{view:<56}{cells}{baseline[0] / warm[0]:.0f}, and {baseline[0] / fresh[0]:.0f} after new ones"
-        )
+        print(f"{view:<56}{cells}{baseline / warm[0]:.0f}, and {baseline / fresh[0]:.0f} after new ones")
 
 
 if __name__ == "__main__":

@@ -49,9 +49,6 @@ class Clusters:
         visited, unvisited = int(np.count_nonzero(self.scored)), int(self.unvisited.sum())
         return SitesVisited(visited, visited + unvisited) if visited and unvisited else None
 
-    def of(self, rows: np.ndarray) -> np.ndarray:
-        return self.portfolio.clusters(self.by, rows)
-
     def in_sites(self, wanted: np.ndarray) -> "Clusters":
         return replace(self, listed=self.listed * wanted, scored=self.scored * wanted)
 
@@ -68,7 +65,10 @@ class Clusters:
         """
         group = np.zeros(len(self.listed), int) if group_of_site is None else group_of_site
         groups, visited = 1 if group_of_site is None else len(group), self.scored > 0
-        listed = np.bincount(group, self.listed, groups)
+        listed, sites = np.bincount(group, self.listed, groups), np.bincount(group, visited, groups)
+        if group_of_site is not None:
+            # A group with no interviews has no rate, and must not slow the others down.
+            listed = listed * (sites > 0)
 
         def share(households: np.ndarray) -> np.ndarray:
             return np.divide(
@@ -76,7 +76,7 @@ class Clusters:
             )
 
         in_sites = share(self.listed * visited)
-        if_one = np.where(np.bincount(group, visited, groups) > 1, 1.0, in_sites)
+        if_one = np.where(sites > 1, 1.0, in_sites)
         if self.villages and self.villages.visited == 1:
             if_one = np.minimum(if_one, self.villages.reach)
         if self.unlisted:

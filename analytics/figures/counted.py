@@ -11,7 +11,7 @@ from analytics.figures.filters import Filters, Window
 from analytics.figures.portfolio import SharedLine
 from analytics.methods.rates import Rate, estimate_rates
 from analytics.methods.sample import Sample
-from analytics.methods.variance import count_clusters
+from analytics.methods.variance import span_several
 
 # What weights rest on: nothing, the interviews' own, each site's size on the list, or a random draw.
 Basis = Literal["interviewed", "given", "sites", "drawn"]
@@ -24,6 +24,7 @@ class Counted:
     window: Window
     line: SharedLine
     rows: np.ndarray
+    site: np.ndarray
     sample: Sample
     basis: Basis
     population: np.ndarray | None = None
@@ -39,7 +40,9 @@ class Counted:
         if wanted is None:
             return self
         kept = np.flatnonzero(wanted) if wanted.dtype == bool else wanted
-        return replace(self, rows=self.rows[kept], sample=self.sample.take(kept))
+        return replace(
+            self, rows=self.rows.take(kept), site=self.site.take(kept), sample=self.sample.take(kept)
+        )
 
     def of_visited_sites(self) -> "Counted":
         """For figures that claim nothing about the other sites."""
@@ -59,11 +62,14 @@ class Counted:
     @cached_property
     def cluster(self) -> np.ndarray:
         assert self.clusters is not None
-        return self.clusters.of(self.rows)
+        by = self.clusters.by
+        return (
+            self.site if by == "site" and self.site.all() else self.clusters.portfolio.clusters(by, self.rows)
+        )
 
-    @cached_property
+    @property
     def cluster_count(self) -> int:
-        return int(count_clusters(self.cluster, self.scored)[0])
+        return int(np.count_nonzero(np.bincount(self.cluster, self.scored)))
 
     def clustered(
         self,
@@ -77,12 +83,7 @@ class Counted:
             return self.sample
         reach, if_one = self.clusters.under(filters).reach(group_of_site)
         if (reach < 1).any():
-            spans = (
-                self.cluster_count
-                if group is None
-                else count_clusters(self.cluster, self.scored, group, groups)
-            )
-            reach = np.where(spans > 1, reach, if_one)
+            reach = np.where(span_several(self.cluster, self.scored, group, groups), reach, if_one)
         if not (reach < 1).any():
             return self.sample
         weight = self.sample.weight

@@ -5,16 +5,17 @@ a filtered rate is a part of the whole one.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from analytics.columns.frames import NONE, Interviews
+from analytics.columns.frames import EARLIEST, LATEST, NONE, Interviews
 from analytics.figures.clusters import NEARLY_ALL, Clusters
 from analytics.figures.counted import Basis, Counted
 from analytics.figures.draws import Draws, is_of_sites
 from analytics.figures.filters import Filters, Window, date_of
-from analytics.figures.portfolio import Portfolio, SharedLine
+from analytics.figures.portfolio import EVERY_ROW, Portfolio, SharedLine
 from analytics.figures.villages import VillageFinder
 from analytics.methods.sample import Sample
 from analytics.methods.weights import active_by_site, site_weights
@@ -99,24 +100,24 @@ class Counter:
     def weigh(self, latest: Latest, line: SharedLine) -> Counted:
         portfolio, rows = self.portfolio, latest.rows
         sample = Sample(portfolio.cells(line, rows), size=portfolio.interviews.size.take(rows))
-        counted = Counted(latest.window, line, rows, sample, "interviewed")
         site, complete = portfolio.site_of(rows), portfolio.programme.complete_list
+        counted = Counted(latest.window, line, rows, site, sample, "interviewed")
         scored = np.bincount(site, counted.scored, len(portfolio.sites))
         if portfolio.snapshot.has_weights:
             given = np.nan_to_num(portfolio.interviews.weight.take(rows), nan=1.0).clip(LEAST_WEIGHT)
             if (given != 1).any():
-                listed = self._population(latest, site) if complete else self._known(latest, site, scored)
+                listed = self._population(counted) if complete else self._known(counted, scored)
                 return self._in_clusters(
                     _with_given(counted, given, listed if complete else None), listed, scored
                 )
 
         draw, from_list = self.draws.governing(rows)
         if draw is not None:
-            return self._as_drawn(counted, draw, site, scored)
+            return self._as_drawn(counted, draw, scored)
         if not (from_list or complete):
-            return self._in_clusters(counted, self._known(latest, site, scored), scored)
-        population = self._population(latest, site)
-        return self._in_clusters(_by_site(counted, "sites", site, scored, population), population, scored)
+            return self._in_clusters(counted, self._known(counted, scored), scored)
+        population = self._population(counted)
+        return self._in_clusters(_by_site(counted, "sites", scored, population), population, scored)
 
     def _in_clusters(self, counted: Counted, listed: np.ndarray, scored: np.ndarray) -> Counted:
         """Unless the programme says, clusters are sites, or else the villages that an attribute shows."""
@@ -125,16 +126,45 @@ class Counter:
         if declared == NO_CLUSTERS:
             return counted
         unlisted = bool(declared) and counted.population is None and not programme.complete_list
-        villages = None
+        listed, villages = self._open_to_visits(counted.rows, listed, scored), None
         if declared not in ("", "site"):
             villages = self.finder.named(declared, counted.window, counted.rows[counted.scored])
         elif not declared and listed[scored > 0].sum() >= NEARLY_ALL * listed.sum():
             villages = self.finder.find(counted.window, counted.rows, counted.scored)
         by = villages.attribute if villages else declared or "site"
         clusters = Clusters(self.portfolio, by, listed, scored, unlisted, villages)
-        return replace(counted, clusters=clusters, empty_sites=np.flatnonzero(clusters.unvisited).tolist())
+        empty_sites = counted.empty_sites or np.flatnonzero(clusters.unvisited).tolist()
+        return replace(counted, clusters=clusters, empty_sites=empty_sites)
 
-    def _as_drawn(self, counted: Counted, draw: Draw, site: np.ndarray, scored: np.ndarray) -> Counted:
+    def _open_to_visits(self, rows: np.ndarray, listed: np.ndarray, scored: np.ndarray) -> np.ndarray:
+        """`listed`, less the sites that had closed before these interviews or opened after them."""
+        if not (len(rows) and listed[scored == 0].any()):
+            return listed
+        days, (opened, closed) = self.portfolio.interviews.day.take(rows), self._site_lives
+        is_open = (opened <= days.max()) & (closed >= days.min())
+        # Households with no site are not known to live elsewhere.
+        is_open[0] = False
+        return listed * (is_open | (scored > 0))
+
+    @cached_property
+    def _site_lives(self) -> tuple[np.ndarray, np.ndarray]:
+        """By site, the first and last day on which it had a household.
+
+        Where dates of joining are missing from an incomplete list, a site opened with its first interview.
+        """
+        portfolio = self.portfolio
+        site, joined, left = portfolio.stays
+        opened, closed, started = (
+            np.full(len(portfolio.sites), day, joined.dtype) for day in (LATEST, EARLIEST, LATEST)
+        )
+        np.minimum.at(opened, site, joined)
+        np.maximum.at(closed, site, left)
+        if not portfolio.programme.complete_list:
+            np.minimum.at(started, portfolio.site_of(EVERY_ROW), portfolio.interviews.day)
+            opened = np.where((opened == EARLIEST) & (started < LATEST), started, opened)
+        return opened, closed
+
+    def _as_drawn(self, counted: Counted, draw: Draw, scored: np.ndarray) -> Counted:
         """A draw of single households has no clusters, once interviews have reached each of its sites."""
         portfolio, weights = self.portfolio, self.draws.weights(draw)
         drawn = weights.take(portfolio.snapshot.family.take(counted.rows)) > 0
@@ -144,27 +174,30 @@ class Counter:
             # Those interviewed in other sites stand for themselves, so the drawn stand for that many fewer.
             population *= 1 - scored[population == 0].sum() / population.sum()
         population = np.maximum(population, scored)
-        counted = _by_site(counted, "drawn", site, scored, population, drawn)
+        counted = _by_site(counted, "drawn", scored, population, drawn)
         if is_of_sites(draw):
-            listed = self._population(Latest(counted.window, counted.rows), site)
+            listed = self._population(counted)
             # A stray interview in a site that was not drawn does not stand for that site.
-            scored = np.bincount(site, counted.scored & drawn, len(scored))
+            scored = np.bincount(counted.site, counted.scored & drawn, len(scored))
             return replace(counted, clusters=Clusters(portfolio, "site", listed, scored), sites_drawn=True)
         if portfolio.programme.cluster_by == NO_CLUSTERS:
             return counted
         return replace(counted, clusters=Clusters(portfolio, "site", population, scored))
 
-    def _known(self, latest: Latest, site: np.ndarray, scored: np.ndarray) -> np.ndarray:
+    def _known(self, counted: Counted, scored: np.ndarray) -> np.ndarray:
         """By site, the households on a list that may lack some. They matter where a site was not visited."""
         ever = self.portfolio.listed_by_site
-        return self._population(latest, site) if ever[scored == 0].any() else np.maximum(ever, scored)
+        return self._population(counted) if ever[scored == 0].any() else np.maximum(ever, scored)
 
-    def _population(self, latest: Latest, site: np.ndarray) -> np.ndarray:
+    def _population(self, counted: Counted) -> np.ndarray:
         """By site: households in the programme during the window, and any others that were interviewed."""
-        portfolio, window = self.portfolio, latest.window
+        portfolio, window, site = self.portfolio, counted.window, counted.site
         if (window.first, window.last) not in self._active:
             self._count_active([window])
-        households, family = portfolio.households, portfolio.snapshot.family.take(latest.rows).astype(np.intp)
+        households, family = (
+            portfolio.households,
+            portfolio.snapshot.family.take(counted.rows).astype(np.intp),
+        )
         is_active = (households.joined.take(family) <= window.last) & (
             households.left.take(family) >= window.first
         )
@@ -175,15 +208,11 @@ class Counter:
         return unseen + np.bincount(site[odd], minlength=sites)
 
     def _count_active(self, windows: list[Window]) -> None:
-        portfolio = self.portfolio
-        households, standing = portfolio.households, portfolio.snapshot.standing
         counts = active_by_site(
-            portfolio.sites.positions(households.site.take(standing)),
-            households.joined.take(standing),
-            households.left.take(standing),
+            *self.portfolio.stays,
             np.array([window.first for window in windows]),
             np.array([window.last for window in windows]),
-            len(portfolio.sites),
+            len(self.portfolio.sites),
         )
         self._active |= {
             (window.first, window.last): row for window, row in zip(windows, counts, strict=True)
@@ -202,12 +231,11 @@ def _with_given(counted: Counted, given: np.ndarray, listed: np.ndarray | None) 
 def _by_site(
     counted: Counted,
     basis: Basis,
-    site: np.ndarray,
     scored: np.ndarray,
     population: np.ndarray,
     drawn: np.ndarray | None = None,
 ) -> Counted:
-    weight, covered = site_weights(site, counted.scored, population, drawn)
+    weight, covered = site_weights(counted.site, counted.scored, population, drawn)
     return replace(
         counted,
         sample=replace(counted.sample, weight=weight, covered=covered),

@@ -73,7 +73,7 @@ def _pairs(
     A site in which none was found again counts as not visited.
     """
     start, end = first.only(found), second.only(match[found])
-    sample, site = start.sample, portfolio.site_of(first.rows)
+    sample, site = start.sample, first.site
     # The chances with which sites were drawn for the second window are the pairs' too.
     design = second if second.sites_drawn and not first.sites_drawn else first
     if first.basis == "given" or second.basis == "given":
@@ -85,11 +85,11 @@ def _pairs(
         population = design.population
         if population is None:
             population = np.bincount(site, minlength=len(portfolio.sites))
-        weight, covered = site_weights(site[found], np.ones(len(start.rows), bool), population)
+        weight, covered = site_weights(start.site, np.ones(len(start.rows), bool), population)
         sample = replace(sample, weight=weight, covered=covered)
     clusters = design.clusters
     if clusters is not None:
-        scored = np.bincount(site, found, len(portfolio.sites)) * (clusters.scored > 0)
+        scored = np.bincount(start.site, minlength=len(portfolio.sites)) * (clusters.scored > 0)
         clusters = replace(clusters, scored=np.minimum(scored, clusters.listed))
         later = second.clusters and second.clusters.villages
         if later and later.reach < (clusters.villages.reach if clusters.villages else clusters.reach()[0][0]):

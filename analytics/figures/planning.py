@@ -57,9 +57,15 @@ def planned_clusters(portfolio: Portfolio, counted: Counted, filters: Filters) -
     if declared not in ("", NO_CLUSTERS):
         return portfolio.clusters(declared, counted.rows)
     sample, drawn_singly = counted.clustered(filters), counted.basis == "drawn" and not counted.sites_drawn
-    if sample.reach is None or sample.reach[0] >= NEARLY_ALL or drawn_singly or not counted.scored.any():
+    if sample.reach is None or sample.reach[0] >= NEARLY_ALL or drawn_singly:
         return None
-    return sample.cluster
+    # Interviews in a few sites are more often a beginning than a design.
+    return counted.cluster if counted.sites_drawn or _show_an_effect(counted, counted.cluster) else None
+
+
+def _show_an_effect(counted: Counted, clusters: np.ndarray) -> bool:
+    # Households with no cluster are numbered as their own, and show nothing about neighbours.
+    return bool(np.count_nonzero(np.bincount(clusters[counted.scored]) > 1) >= FEWEST_CLUSTERS)
 
 
 def design_effect_of(counted: Counted, clusters: np.ndarray | None) -> float:
@@ -67,8 +73,7 @@ def design_effect_of(counted: Counted, clusters: np.ndarray | None) -> float:
     if clusters is None:
         return 1.0
     plain = replace(counted.sample, covered=None)
-    # Households with no cluster are numbered as their own, and show nothing about neighbours.
-    if np.count_nonzero(np.bincount(clusters[counted.scored]) > 1) < FEWEST_CLUSTERS:
+    if not _show_an_effect(counted, clusters):
         return USUAL_DESIGN_EFFECT
     alone, together = (
         float(mean_likelihoods(counted.line.lookup, sample).sampling.value[0])

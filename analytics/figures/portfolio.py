@@ -116,6 +116,13 @@ class Portfolio:
         return np.bincount(self.sites.positions(keys), households, len(self.sites))
 
     @cached_property
+    def stays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each listed household's site, and the days on which it joined and left."""
+        households, standing = self.households, self.snapshot.standing
+        rows = EVERY_ROW if len(standing) == len(households) else standing
+        return self.sites.positions(households.site[rows]), households.joined[rows], households.left[rows]
+
+    @cached_property
     def visible(self) -> Rows:
         return (
             np.flatnonzero(self.sites.visible[self.site_of(EVERY_ROW)]) if self.sites.limited else EVERY_ROW
@@ -146,10 +153,10 @@ class Portfolio:
         return codes
 
     def clusters(self, by: str, rows: np.ndarray) -> np.ndarray:
-        """These interviews' clusters, by "site" or an attribute. Without one, a family is its own."""
+        """These interviews' clusters, by "site" or an attribute. One without is its own."""
         codes = self.site_of(rows) - 1 if by == "site" else self.values(("attribute", by), rows)
         if len(unknown := np.flatnonzero(codes == NONE)):
-            codes[unknown] = codes.max() + 1 + self.snapshot.family.take(rows.take(unknown))
+            codes[unknown] = codes.max() + 1 + np.arange(len(unknown))
         return codes
 
     def passing(self, rows: np.ndarray, filters: Filters) -> np.ndarray | None:

@@ -1,5 +1,6 @@
 """Villages that the household list names in an attribute, and how many of them were visited."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,9 +8,13 @@ import numpy as np
 
 from analytics.figures.filters import Window
 from analytics.figures.portfolio import Portfolio
+from core.text import unaccented
 
-# An attribute can name villages if it has this many values, and this many households for each.
-FEWEST_VALUES, FEWEST_HOUSEHOLDS = 8, 5
+# Only its name tells a village from a cohort or a product, which a programme may well interview alone.
+VILLAGE_NAME = re.compile(
+    r"(village|community|hamlet|cluster|barangay|kebele|aldea|comunidad|localidad|communaute|localite)"
+    r"[ _-]?(name|code|id|no|number)?"
+)
 # Standard deviations by which the values visited must fall short of what a random sample would reach.
 BEYOND_CHANCE = 4
 
@@ -32,12 +37,8 @@ class VillageFinder:
 
     @cached_property
     def _candidates(self) -> list[str]:
-        most = len(self.portfolio.households) / FEWEST_HOUSEHOLDS
-        return sorted(
-            name
-            for (kind, name), labels in list(self.portfolio.snapshot.dictionary.items())
-            if kind == "attribute" and FEWEST_VALUES <= len(labels.texts) <= most
-        )
+        names = (str(name) for _, name in self.portfolio.households.named)
+        return sorted(name for name in names if VILLAGE_NAME.fullmatch(unaccented(name)))
 
     def find(self, window: Window, rows: np.ndarray, scored: np.ndarray) -> Villages | None:
         """The attribute that leaves most of the list out, of those whose values were not missed by chance."""
@@ -70,11 +71,6 @@ class VillageFinder:
         count = int(visited.sum())
         return Villages(attribute, count, int(np.count_nonzero(sizes)), reach, bool(count < fewest))
 
-    @cached_property
-    def _stays(self) -> tuple[np.ndarray, np.ndarray]:
-        households, standing = self.portfolio.households, self.portfolio.snapshot.standing
-        return households.joined.take(standing), households.left.take(standing)
-
     def _absent(self, window: Window) -> np.ndarray:
-        joined, left = self._stays
+        _, joined, left = self.portfolio.stays
         return (joined > window.last) | (left < window.first)

@@ -73,7 +73,6 @@ def _paired_variance(sample: Sample, shares: np.ndarray, differences: np.ndarray
     if sample.cluster is None:
         return households
     reach = np.zeros(1) if sample.reach is None else sample.reach
-    # Where one cluster is all there is, clusters are taken to differ as much as its households do.
     spread = np.array([deviations @ differences])
     return two_stage(households, Squares.of(sample.cluster, deviations, shares > 0), reach, spread)
 

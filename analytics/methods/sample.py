@@ -31,12 +31,12 @@ class Sample:
 
     def weights(self, people: bool = False) -> np.ndarray:
         """What each household counts for. One of unknown size is left out of people's figures."""
-        weight = np.ones(len(self)) if self.weight is None else self.weight
         if not people:
-            return weight
+            return np.ones(len(self)) if self.weight is None else self.weight
         if self.size is None:
             return np.zeros(len(self))
-        return weight * np.fmax(self.size, 0)
+        size = np.fmax(self.size, 0, dtype=float)
+        return size if self.weight is None else self.weight * size
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,10 @@ def total_by_cell(sample: Sample, group: np.ndarray | None, shape: tuple[int, in
         return Totals(count, count, count, count)
 
     weight = sample.weights(people)
-    count = add_up(None)
     if people and (sample.size is None or np.isnan(sample.size).any()):
         count = add_up(np.zeros(len(sample)) if sample.size is None else ~np.isnan(sample.size))
+    else:
+        count = add_up(None)
     squares = weight * weight
     if sample.covered is None:
         summed_squares = add_up(squares)

@@ -4,6 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+# The share of the variance between households that is taken to lie between clusters, if one is all there is.
+BETWEEN_CLUSTERS = 0.25
+
 
 @dataclass(frozen=True)
 class Variance:
@@ -60,23 +63,27 @@ class Squares:
 def two_stage(households: Variance, squares: Squares, reach: np.ndarray, spread: np.ndarray) -> Variance:
     """Clusters count as far as the population lives outside those visited, and households for the rest.
 
-    After a single cluster, the rest of the population is taken to differ from it with the variance `spread`.
+    A single cluster cannot show how others differ, so that is judged from the households' variance, `spread`.
     """
-    between = Variance.of(squares.by_cluster, squares.clusters, (1 - reach) * spread)
+    if_one = households.value + (1 - reach) * BETWEEN_CLUSTERS * spread
+    between = Variance.of(squares.by_cluster, squares.clusters, if_one)
     # A few clusters can agree by luck, but they never tell more than as many households drawn singly.
     between = replace(between, value=np.maximum(between.value, squares.by_household))
     return between.times(1 - reach) + households.times(reach)
 
 
-def count_clusters(
+def span_several(
     cluster: np.ndarray, counts: np.ndarray, group: np.ndarray | None = None, groups: int = 1
 ) -> np.ndarray:
-    """Each group's clusters with a household that `counts`."""
-    return _occupied(*_units(cluster, group, groups), counts, groups)
+    """For each group, whether more than one cluster has a household that `counts`."""
+    if group is None:
+        return np.array([counts.any() and (counts & (cluster != cluster[counts.argmax()])).any()])
+    return _occupied(*_units(cluster, group, groups), counts, groups) > 1
 
 
 def _occupied(unit: np.ndarray, group_of_unit: np.ndarray, counts: np.ndarray, groups: int) -> np.ndarray:
-    occupied = np.bincount(unit if counts.all() else unit[counts], minlength=len(group_of_unit)) > 0
+    occupied = np.zeros(len(group_of_unit), bool)
+    occupied[unit if counts.all() else unit[counts]] = True
     return np.bincount(group_of_unit[occupied], minlength=groups)
 
 

@@ -147,8 +147,49 @@ def test_one_site_says_little_of_many_and_all_but_everything_beside_a_stray_hous
     enlist(team.manager, [{"household": "stray", "site": "Mistyped"}])
     assert rates(ask)[0]["high"] == pytest.approx(own["high"], abs=0.002)
     enlist_unvisited(team)
-    assert rates(ask)[0]["high"] - rates(ask)[0]["low"] > 0.8
+    assert rates(ask)[0]["high"] - rates(ask)[0]["low"] > 0.5
+    spread = 0.25 * own["rate"] * (1 - own["rate"])
+    outside = 289 / (289 + len(FIRST))
+    assert sampling_error(ask) ** 2 == pytest.approx(sem(LIKELIHOODS[FIRST]) ** 2 + outside**2 * spread)
     assert rates(ask, site="Town") == [own]
+
+
+@pytest.mark.parametrize("complete", [False, True])
+@pytest.mark.parametrize(
+    "others", [{"site": "Closed", "left": "2020-01-01"}, {"site": "New", "joined": "2023-09-01"}, {}]
+)
+def test_a_branch_that_was_not_open_and_households_with_no_site_were_not_missed(
+    team, programme, ask, complete, others
+):
+    change_programme(None, programme, complete_list=complete)
+    interview(team, FIRST)
+    before = ask("overview", round="*")
+    enlist(team.manager, [{"household": f"other{n}", **others} for n in range(200)])
+    after = ask("overview", round="*")
+    assert (after["rate"], after["at_entry"]) == (before["rate"], before["at_entry"])
+    assert after["sites_visited"] is None
+
+
+def test_a_branch_that_starts_later_leaves_earlier_ranges_alone(team, ask):
+    load(team.manager, [scored(n, score, site="Town") for n, score in enumerate(FIRST)])
+    before = rates(ask)
+    load(team.manager, [scored(f"new{n}", 50, "2024-06-01", site=f"New{n % 2}") for n in range(200)])
+    assert rates(ask) == before
+
+
+@pytest.mark.parametrize("attribute", ["Year joined", "Product", "Loan cycle", "Village bank loan"])
+def test_one_cohort_interviewed_in_every_site_is_no_sample_of_villages(team, ask, attribute):
+    homes = [{"site": f"V{n % 4}", "attributes": {attribute: str(n // 96)}} for n in range(960)]
+    enlist(team.manager, [{"household": str(n), **home} for n, home in enumerate(homes)])
+    load(team.manager, [scored(n, score) for n, score in enumerate(FIRST)])
+    assert sampling_error(ask) == pytest.approx(sem(LIKELIHOODS[FIRST]))
+
+
+def test_first_interviews_do_not_double_the_sample_to_plan_for(team, ask):
+    enlist_unvisited(team, 4)
+    needed = ask("sample-size")["for_rate"]["n"]
+    load(team.manager, [scored(f"far{n}", 40 + n) for n in (0, 1, 4)])
+    assert ask("sample-size")["for_rate"]["n"] == needed
 
 
 @pytest.mark.parametrize("design", ["sites", "attribute", "drawn"])
