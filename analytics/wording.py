@@ -206,13 +206,13 @@ def _course(change: Change, who: str) -> str:
     if span.low <= 0 <= span.high:
         return (
             f"Among {who} there is no clear change. The rate went {course}: "
-            f"{points(span.value, True)} points, within a range of {point_range(span)}."
+            f"{points(span.value, True)} percentage points, within a range of {point_range(span)}."
         )
     least, most = sorted([abs(span.low), abs(span.high)])
     verb = "fell" if span.value < 0 else "rose"
     return (
         f"Among {who}, poverty {verb} {course}: "
-        f"by about {points(abs(span.value))} points, between {points(least)} and {points(most)}."
+        f"by about {points(abs(span.value))} percentage points, between {points(least)} and {points(most)}."
     )
 
 

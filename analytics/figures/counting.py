@@ -128,9 +128,9 @@ class Counter:
         unlisted = bool(declared) and counted.population is None and not programme.complete_list
         listed, villages = self._open_to_visits(counted.rows, listed, scored), None
         if declared not in ("", "site"):
-            villages = self.finder.named(declared, counted.window, counted.rows[counted.scored])
+            villages = self.finder.named(declared, counted.window, counted.rows[counted.scored], listed)
         elif not declared and listed[scored > 0].sum() >= NEARLY_ALL * listed.sum():
-            villages = self.finder.find(counted.window, counted.rows, counted.scored)
+            villages = self.finder.find(counted.window, counted.rows, counted.scored, listed)
         by = villages.attribute if villages else declared or "site"
         clusters = Clusters(self.portfolio, by, listed, scored, unlisted, villages)
         empty_sites = counted.empty_sites or np.flatnonzero(clusters.unvisited).tolist()

@@ -40,7 +40,7 @@ class Window:
     @classmethod
     def between(cls, start: date | None, end: date | None) -> "Window":
         if start and end:
-            name = f"{spell(start)} to {spell(end)}"
+            name = spell(start) if start == end else f"{spell(start)} to {spell(end)}"
         elif start or end:
             name = f"From {spell(start)}" if start else f"Up to {spell(end or DAY_ZERO)}"
         else:

@@ -40,15 +40,17 @@ class VillageFinder:
         names = (str(name) for _, name in self.portfolio.households.named)
         return sorted(name for name in names if VILLAGE_NAME.fullmatch(unaccented(name)))
 
-    def find(self, window: Window, rows: np.ndarray, scored: np.ndarray) -> Villages | None:
+    def find(
+        self, window: Window, rows: np.ndarray, scored: np.ndarray, by_site: np.ndarray
+    ) -> Villages | None:
         """The attribute that leaves most of the list out, of those whose values were not missed by chance."""
-        found = [self.named(name, window, rows[scored]) for name in self._candidates]
+        found = [self.named(name, window, rows[scored], by_site) for name in self._candidates]
         return min(
             (one for one in found if one and one.beyond_chance), key=lambda one: one.reach, default=None
         )
 
-    def named(self, attribute: str, window: Window, rows: np.ndarray) -> Villages | None:
-        """None if the list does not have the attribute."""
+    def named(self, attribute: str, window: Window, rows: np.ndarray, by_site: np.ndarray) -> Villages | None:
+        """None if the list does not have the attribute. `by_site` counts the households that matter."""
         snapshot, households = self.portfolio.snapshot, self.portfolio.households
         codes = households.named.get(("attribute", attribute))
         if codes is None or not len(rows):
@@ -57,7 +59,7 @@ class VillageFinder:
         if attribute not in self._ever:
             self._ever[attribute] = np.bincount(codes.take(snapshot.standing) + 1)
         ever = self._ever[attribute]
-        absent = snapshot.standing[self._absent(window)]
+        absent = snapshot.standing[self._absent(window, by_site)]
         seen = np.bincount(codes.take(snapshot.family.take(rows)) + 1, minlength=len(ever))
         listed = np.maximum(ever - np.bincount(codes.take(absent) + 1, minlength=len(ever)), seen)
         sizes, visited = listed[1:], seen[1:] > 0
@@ -71,6 +73,6 @@ class VillageFinder:
         count = int(visited.sum())
         return Villages(attribute, count, int(np.count_nonzero(sizes)), reach, bool(count < fewest))
 
-    def _absent(self, window: Window) -> np.ndarray:
-        _, joined, left = self.portfolio.stays
-        return (joined > window.last) | (left < window.first)
+    def _absent(self, window: Window, by_site: np.ndarray) -> np.ndarray:
+        site, joined, left = self.portfolio.stays
+        return (joined > window.last) | (left < window.first) | (by_site == 0).take(site)

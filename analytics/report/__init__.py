@@ -66,7 +66,7 @@ def _cut(text: str, length: int) -> str:
 
 
 def _rate_stat(name: str, rate: Rate) -> list[str]:
-    known = f"{wording.interval(rate)}, n = {rate.n:,}" if rate.rate is not None else "not known"
+    known = f"{wording.interval(rate)}, from {rate.n:,} scored" if rate.rate is not None else "not known"
     return [name, percent(rate.rate), known]
 
 

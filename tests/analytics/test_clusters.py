@@ -164,7 +164,8 @@ def test_a_branch_that_was_not_open_and_households_with_no_site_were_not_missed(
     change_programme(None, programme, complete_list=complete)
     interview(team, FIRST)
     before = ask("overview", round="*")
-    enlist(team.manager, [{"household": f"other{n}", **others} for n in range(200)])
+    homes = [{"household": f"other{n}", "attributes": {"Village": f"Far{n % 10}"}} for n in range(200)]
+    enlist(team.manager, [home | others for home in homes])
     after = ask("overview", round="*")
     assert (after["rate"], after["at_entry"]) == (before["rate"], before["at_entry"])
     assert after["sites_visited"] is None
