@@ -44,7 +44,11 @@ def study_report(analysis: Analysis, result: Result, report: Report) -> Report:
         headline += [sentence.replace("site", "region") for sentence in own.headline[1:]]
         first, *others = own.sections
         gloss = "In the sections on pooling, each region counts as one site."
-        own = replace(own, sections=[Section("Region by region", [gloss, *first.blocks]), *others])
+        own = replace(
+            own,
+            sections=[Section("Region by region", [gloss, *first.blocks]), *others],
+            notes=[note.replace(" sites ", " regions ") for note in own.notes],
+        )
     elif len(effects) > 1:
         headline.append(own.headline[0])
     headline += _grounds(context, found["households"])

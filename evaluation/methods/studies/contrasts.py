@@ -37,7 +37,7 @@ class Arms:
         fewest = int(units_by_group(treated, 2, clusters).min())
         if fewest < 2:
             return None
-        if not np.ptp(values[rows]):
+        if not np.ptp(values[rows]) or (baseline is not None and (values == baseline)[rows].all()):
             return Contrast(0.0, 0.0, 0.0, 1.0, len(rows))
         blocks, weights = (None if column is None else column[rows] for column in (self.stratum, self.weight))
         columns = {"Arm": treated} | ({"The constant": np.ones(len(rows))} if blocks is None else {})

@@ -97,6 +97,13 @@ def test_regions_where_a_rare_event_never_happened_stay_in_the_pooled_result(tri
     assert result.findings["effects"]["Roofs"]["median"] == pytest.approx(8 / 60, abs=0.02)
 
 
+def test_a_question_that_nobody_answered_anew_has_an_effect_of_exactly_zero(trial, run_jobs):
+    trial.interview(trial.after, "Endline")
+    [result] = trial.analysed(trial.assigned(), run_jobs, method="arms")
+    members = result.findings["by_question"]["Roofs"][0]
+    assert (members["low"], members["estimate"], members["high"]) == (0, 0, 0)
+
+
 def test_a_difference_of_changes_does_not_read_as_the_gap_between_arms(trial, run_jobs):
     trial.interview(trial.after, "Endline")
     [result] = trial.analysed(trial.assigned(outcomes=["saves"]), run_jobs, method="did")
