@@ -8,9 +8,9 @@ from django.http import HttpResponse, HttpResponseBase
 from analytics.figures.asked import asked_targeting
 from analytics.figures.portfolio import Portfolio
 from analytics.figures.targeting import targeted_households
-from core.downloads import saved_as
 from core.errors import InputError
 from core.models import User
+from core.web.downloads import saved_as
 from fieldwork.exports.replies import table_reply
 from fieldwork.models import Draw, Programme
 

@@ -35,7 +35,7 @@ def scratch_service(database: str) -> Iterator[None]:
         )
         os.environ["DJANGO_SETTINGS_MODULE"] = "fieldscore.settings"
         django.setup()
-        from core.database import prepare_database
+        from core.database.upgrading import prepare_database
 
         prepare_database()
         yield

@@ -180,6 +180,6 @@ class ServiceCommand(FileCommand):
     """A command on the database, which it creates or migrates first."""
 
     def prepare(self) -> None:
-        from core.database import prepare_database
+        from core.database.upgrading import prepare_database
 
         prepare_database()

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import close_old_connections
 from django.utils.module_loading import import_string
 
-from core.database import drop_lost_connection
+from core.database.upkeep import drop_lost_connection
 from core.jobs.running import run_job
 
 logger = logging.getLogger(__name__)

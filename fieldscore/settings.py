@@ -56,15 +56,15 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "fieldwork.openrosa.middleware.short_cut",
-    "core.middleware.content_security_policy",
+    "core.web.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "core.middleware.GuardMiddleware",
+    "core.web.middleware.GuardMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "core.middleware.SlashMiddleware",
+    "core.web.middleware.SlashMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "core.sessions.end_when_idle",
+    "core.web.sessions.end_when_idle",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 
@@ -82,7 +82,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "core.frame.frame",
+                "core.web.frame.frame",
             ],
             "builtins": [
                 "core.templatetags.pages",
@@ -92,7 +92,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "core.forms.FormRenderer"
+FORM_RENDERER = "core.web.forms.FormRenderer"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_ALLOW_ALL_ORIGINS = False
@@ -114,7 +114,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 else:
-    # Only core.prepared binds values on the server, and it wants every statement kept.
+    # Only core.database.prepared binds values on the server, and it wants every statement kept.
     DATABASES["default"].setdefault("OPTIONS", {})["prepare_threshold"] = 0
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -146,7 +146,7 @@ AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "code", "current"]
 AXES_VERBOSE = False
 OTP_TOTP_ISSUER = "Fieldscore"
 SILENCED_SYSTEM_CHECKS = [
-    "axes.W002",  # core.sign_in reports a lockout itself, to pages and to tablets
+    "axes.W002",  # core.web.sign_in reports a lockout itself, to pages and to tablets
     "axes.W006",  # see AXES_LOCKOUT_PARAMETERS
 ]
 

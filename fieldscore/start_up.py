@@ -6,7 +6,8 @@ from django.db import connection
 from django.urls import reverse
 
 from core.actions.set_up import set_up_link, set_up_needed
-from core.database import drop_lost_connection, prepare_database
+from core.database.upgrading import prepare_database
+from core.database.upkeep import drop_lost_connection
 from core.models import Queue
 from fieldscore.celery import EMBEDDED, app
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import Http404
 
-from core.prepared import Compiled
+from core.database.prepared import Compiled
 from fieldwork.definition import load_definition
 from fieldwork.models import Household, Interview, KeptSubmission, PersonalDetails
 from fieldwork.recording.personal import BLANK

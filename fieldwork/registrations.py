@@ -3,9 +3,9 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from core import registry
-from core.access import MemberRequest
 from core.registry import Link, Step
 from core.roles import Can
+from core.web.access import MemberRequest
 from fieldwork.actions.programmes import renew_cache_keys
 from fieldwork.erasure.copies import requeue_failed_searches
 from fieldwork.erasure.restoring import carry_tombstones, erase_again

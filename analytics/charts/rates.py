@@ -5,8 +5,8 @@ from typing import Any
 from analytics import wording
 from analytics.figures.groups import GroupRate
 from analytics.figures.overview import Overview
-from core import encodings
-from core.charts import MUTED, TEAL, Chart
+from core.charts import Chart, encodings
+from core.charts.theme import MUTED, TEAL
 from core.wording import percent
 
 LABELLED_POINTS = 8

@@ -4,8 +4,8 @@ import textwrap
 from typing import Any
 
 from analytics.figures.answers import CardProfile, Movement
-from core import encodings
-from core.charts import INK, ORANGE, TEAL, Chart
+from core.charts import Chart, encodings
+from core.charts.theme import INK, ORANGE, TEAL
 from core.wording import percent, points
 
 PALE = "#b9c6c4"

@@ -8,7 +8,7 @@ from analytics.figures.filters import filters_of
 from analytics.figures.portfolio import Portfolio
 from analytics.options import ChangeOptions
 from analytics.views.frame import dashboard, page
-from core.access import MemberRequest
+from core.web.access import MemberRequest
 
 
 @dashboard(ChangeOptions)

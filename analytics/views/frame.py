@@ -14,10 +14,10 @@ from analytics.figures.planning import listed_households
 from analytics.figures.portfolio import Portfolio
 from analytics.options import GOALS, given_in
 from analytics.views.choices import FilterChoices
-from core.access import MemberRequest, View, allow
 from core.errors import InputError
 from core.options import Options, error_text
 from core.roles import Can
+from core.web.access import MemberRequest, View, allow
 from fieldwork.models import Programme
 from fieldwork.views.frame import get_programme
 

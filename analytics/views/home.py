@@ -2,8 +2,8 @@
 
 from django.template.loader import render_to_string
 
-from core.access import MemberRequest
 from core.roles import Can
+from core.web.access import MemberRequest
 from fieldwork.models import Programme
 
 NEWEST = 6

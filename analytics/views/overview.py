@@ -13,8 +13,8 @@ from analytics.figures.groups import compared_groups, period_named
 from analytics.figures.portfolio import Portfolio
 from analytics.options import GroupOptions, OverviewOptions
 from analytics.views.frame import FILTERS, PERIOD, dashboard, only, page
-from core.access import MemberRequest
 from core.text import fold
+from core.web.access import MemberRequest
 
 SITES_CHARTED = 12
 GROUPS_A_PAGE = 100

@@ -16,9 +16,9 @@ from analytics.figures.planning import listed_households
 from analytics.figures.portfolio import Portfolio
 from analytics.options import PlanPageOptions, SampleOptions
 from analytics.views.frame import dashboard, form_page, page
-from core.access import MemberRequest, allow
-from core.forms import OptionsForm, errors_on
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import OptionsForm, errors_on
 from fieldwork.exports.options import FileOptions
 from fieldwork.views.frame import get_programme, posted
 

@@ -17,9 +17,9 @@ from analytics.figures.targeting import Goal, Targeting, version_for
 from analytics.options import GOALS, TargetingPageOptions
 from analytics.views.frame import FILTERS, PERIOD, dashboard, form_page, hidden_fields, page
 from analytics.wording import the_line
-from core.access import MemberRequest, allow
-from core.forms import DateInput, errors_on
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import DateInput, errors_on
 from core.wording import counted, percent, points
 from fieldwork.views.frame import posted
 from scorecard.methods.cutoffs import Cutoff

@@ -22,10 +22,10 @@ from benchmarks.everything.sizes import Size
 from benchmarks.interviews import simulated_items
 from core.actions.people import add_person, password_link
 from core.actions.set_up import SALT
+from core.actions.tokens import issue_token
 from core.backups.taking import take_backup
 from core.jobs.running import run_job
 from core.models import Job, Scope, Site, User
-from core.tokens import issue_token
 from fieldwork.exports.background import start_export
 from fieldwork.models import Household, Interview, KeptSubmission
 from scorecard.methods.card import Card

@@ -5,8 +5,8 @@ from typing import ClassVar
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
+from core.actions.tokens import authenticate
 from core.models import Scope, Token, User
-from core.tokens import authenticate
 
 
 class BearerAuthentication(TokenAuthentication):

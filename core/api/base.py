@@ -11,7 +11,7 @@ from rest_framework.serializers import BaseSerializer
 from core import limits
 from core.models import User
 from core.roles import Can
-from core.throttle import check_rate
+from core.web.throttle import check_rate
 
 
 class Endpoint(GenericAPIView):

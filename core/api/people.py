@@ -8,8 +8,7 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core import tokens
-from core.actions import people
+from core.actions import people, tokens
 from core.actions.sites import find_sites
 from core.api.base import Endpoint
 from core.models import Scope, Token, User

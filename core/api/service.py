@@ -11,12 +11,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.access import public
 from core.api.authentication import BearerAuthentication
 from core.api.base import Endpoint
 from core.models import AuditEntry
 from core.roles import Can
 from core.status import service_status
+from core.web.access import public
 
 
 class BearerScheme(OpenApiAuthenticationExtension):

@@ -7,9 +7,9 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.actions.uploads import UPLOADERS, delete_upload, save_upload
 from core.api.base import Endpoint
 from core.models import Upload
-from core.uploads import UPLOADERS, delete_upload, save_upload
 
 
 class UploadSerializer(serializers.ModelSerializer):

@@ -9,9 +9,9 @@ from django.db import DataError, IntegrityError, connection
 from core import audit, registry
 from core.backups import archive, portable
 from core.backups.taking import path_in_backups, scratch_folder, write_backup
+from core.database.schema import migrate, schema_lock
 from core.errors import InputError
 from core.models import Organisation, Token, User, Worker
-from core.schema import migrate, schema_lock
 
 
 @dataclass(frozen=True)

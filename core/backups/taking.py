@@ -11,9 +11,9 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from core.backups import archive, portable
+from core.database.schema import migrate
 from core.errors import InputError
 from core.models import Backup
-from core.schema import migrate
 
 SCRATCH = "backup-scratch-"
 ABANDONED_AFTER_SECONDS = 24 * 3600

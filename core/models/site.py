@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from django.db import models
 
+from core.database.prepared import run_prepared
 from core.models.organisation import Owned, ScopedQuerySet
-from core.prepared import run_prepared
 from core.text import fold
 
 

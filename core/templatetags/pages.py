@@ -9,7 +9,7 @@ from django.utils.html import format_html_join
 
 from core import registry, wording
 from core.charts import Chart
-from core.frame import menu
+from core.web.frame import menu
 
 register = template.Library()
 

@@ -13,13 +13,13 @@ from django.views.decorators.http import require_POST
 from django_otp import user_has_device
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from core import tokens
-from core.access import MemberRequest, allow
+from core.actions import tokens
 from core.actions.people import end_two_step, set_password, start_two_step
-from core.forms import errors_on, password_field
 from core.models import AuditEntry, Scope, Token, User
 from core.roles import Can
-from core.sign_in import confirm_password
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_on, password_field
+from core.web.sign_in import confirm_password
 
 EVENTS_SHOWN = 10
 

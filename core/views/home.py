@@ -2,9 +2,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from core import registry
-from core.access import MemberRequest, allow
 from core.models import Job
 from core.roles import Can
+from core.web.access import MemberRequest, allow
 
 
 @allow(Can.SIGN_IN)

@@ -5,13 +5,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from core.access import MemberRequest, allow
-from core.forms import errors_as_messages
 from core.jobs import cancel_job
 from core.jobs.kinds import find_kind
 from core.jobs.sweeping import lacks_worker
 from core.models import Job
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_as_messages
 
 
 @allow(Can.SIGN_IN)

@@ -10,13 +10,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_otp import user_has_device
 
-from core.access import MemberRequest, allow
 from core.actions import people as actions
-from core.forms import errors_on, password_field
 from core.models import User
 from core.roles import DESCRIPTIONS, Can, Role
 from core.text import fold
 from core.views.sites import SitesField
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_on, password_field
 
 OR_A_LINK = "Leave it empty to get a link with which they choose their own."
 

@@ -6,10 +6,10 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
-from core.access import MemberRequest, allow, public
 from core.models import AuditEntry, Organisation
 from core.roles import Can
 from core.status import service_status
+from core.web.access import MemberRequest, allow, public
 
 
 @public

@@ -9,13 +9,13 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from core.access import public
 from core.actions.people import set_password
 from core.actions.set_up import create_first_admin, link_is_good, set_up_needed
-from core.forms import errors_on, password_field
 from core.models import User
-from core.sessions import start_session
-from core.sign_in import check_sign_in
+from core.web.access import public
+from core.web.forms import errors_on, password_field
+from core.web.sessions import start_session
+from core.web.sign_in import check_sign_in
 
 
 class SignInForm(forms.Form):

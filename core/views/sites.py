@@ -7,11 +7,11 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from core.access import MemberRequest, allow
 from core.actions.sites import save_site
-from core.forms import SheetField, errors_on
 from core.models import Site, User
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import SheetField, errors_on
 
 
 def site_choices(user: User) -> list[tuple[Any, str]]:

@@ -6,10 +6,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from core.access import MemberRequest, allow
-from core.forms import errors_as_messages
+from core.actions.uploads import UPLOADERS, delete_upload
 from core.models import Upload
-from core.uploads import UPLOADERS, delete_upload
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_as_messages
 
 
 @allow(*UPLOADERS)

@@ -3,7 +3,7 @@
 from django.http import Http404, HttpResponse
 from django.utils.text import slugify
 
-from core.downloads import CSV, saved_as
+from core.web.downloads import CSV, saved_as
 from evaluation.kinds.base import MAIN
 from evaluation.models import Analysis
 

@@ -6,8 +6,8 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
-from core.forms import OptionsForm, SheetField
 from core.models import Upload, User
+from core.web.forms import OptionsForm, SheetField
 from core.wording import rows_in
 from evaluation.analyses.planning import earlier_analyses, request_options
 from evaluation.kinds.base import MAIN, Kind, Values, upload_readers

@@ -6,12 +6,12 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from core.access import MemberRequest, allow
+from core.actions.uploads import save_upload
 from core.errors import InputError
-from core.forms import errors_on
 from core.models import Upload
 from core.roles import Can
-from core.uploads import save_upload
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_on
 from evaluation.analyses.forms import AnalysisForm, TablesForm, recent_tables
 from evaluation.analyses.planning import plan
 from evaluation.kinds import KINDS, find_kind

@@ -8,11 +8,11 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from core.access import MemberRequest, allow
-from core.forms import errors_as_messages
 from core.jobs.sweeping import lacks_worker
 from core.models import Job, Upload
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_as_messages
 from core.wording import option_text
 from evaluation.analyses import actions, downloads
 from evaluation.analyses.command_line import command_line

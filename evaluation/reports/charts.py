@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from core import encodings
-from core.charts import INK, TEAL, Chart
+from core.charts import Chart, encodings
+from core.charts.theme import INK, TEAL
 from core.wording import chance, number
 from evaluation.methods.bayes.posterior import CHAINS
 from evaluation.methods.bayes.priors import Normal, SpreadPrior

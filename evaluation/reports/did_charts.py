@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from core import encodings
-from core.charts import GREY, ORANGE, TEAL, Chart
+from core.charts import Chart, encodings
+from core.charts.theme import GREY, ORANGE, TEAL
 from core.wording import number
 from evaluation.methods.bayes.curve import Curve, middles
 from evaluation.methods.did.belief import Belief

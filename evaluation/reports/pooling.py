@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
-from core import encodings
-from core.charts import GREY, ORANGE, TEAL, Chart
+from core.charts import Chart, encodings
+from core.charts.theme import GREY, ORANGE, TEAL
 from core.wording import chance
 from evaluation.methods.pooling import comparisons
 from evaluation.methods.pooling.fit import FEW_SITES, Pooled

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from core import encodings
-from core.charts import Chart
+from core.charts import Chart, encodings
 from core.limits import SIMULATED_UNITS
 from core.wording import number, percent
 from evaluation.methods.did.models import SCALES

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
-from core.access import MemberRequest
 from core.models import User
 from core.roles import Can, Role
+from core.web.access import MemberRequest
 from core.wording import listed
 from evaluation.models import Study
 from fieldwork.models import Programme

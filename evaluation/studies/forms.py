@@ -5,8 +5,8 @@ from typing import Any
 
 from django import forms
 
-from core.forms import OptionsForm, SheetField
 from core.models import Site
+from core.web.forms import OptionsForm, SheetField
 from evaluation.models import Study
 from evaluation.studies.actions import FROZEN, stated
 from evaluation.studies.options import LotsOptions, RunOptions, StudyOptions

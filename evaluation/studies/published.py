@@ -4,9 +4,9 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
-from core.access import MemberRequest
 from core.models import User
 from core.roles import Can
+from core.web.access import MemberRequest
 from evaluation.models import Analysis, Study, StudyResult
 from evaluation.models.study import StudyResultQuerySet
 from evaluation.reports.structure import Report

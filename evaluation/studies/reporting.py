@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from core.charts import ORANGE, TEAL, Chart
+from core.charts import Chart
+from core.charts.theme import ORANGE, TEAL
 from core.wording import beside, chance, listed
 from evaluation.methods.baselines import CLUSTER_BASELINE_NOTE
 from evaluation.methods.bayes.posterior import Estimate

@@ -8,11 +8,11 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from core.access import MemberRequest, allow
-from core.downloads import CSV, saved_as
 from core.errors import InputError
-from core.forms import errors_as_messages, errors_on
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.downloads import CSV, saved_as
+from core.web.forms import errors_as_messages, errors_on
 from evaluation.analyses.downloads import download
 from evaluation.models import Study, StudyResult
 from evaluation.studies import actions, forms

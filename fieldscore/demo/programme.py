@@ -9,9 +9,9 @@ import numpy as np
 
 from core.actions.people import add_person
 from core.actions.sites import save_site
+from core.actions.tokens import authenticate
 from core.models import Scope, Site, User
 from core.roles import Role
-from core.tokens import authenticate
 from fieldscore.demo.country import REGIONS, Households
 from fieldscore.demo.interviewing import add_rounds, day_in, send
 from fieldwork.actions.extra_questions import save_extra_question

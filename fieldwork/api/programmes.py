@@ -7,10 +7,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.downloads import XLSX, saved_as
 from core.errors import InputError
 from core.models import User
 from core.roles import Can
+from core.web.downloads import XLSX, saved_as
 from fieldwork.actions import programmes
 from fieldwork.actions.extra_questions import save_extra_question
 from fieldwork.actions.rounds import delete_round, save_round

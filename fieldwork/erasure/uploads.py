@@ -7,12 +7,12 @@ import pandas as pd
 from django.db import transaction
 
 from core import registry
+from core.actions.uploads import replace_content
 from core.errors import InputError
 from core.models import Job, Upload
 from core.progress import Progress
 from core.tables import distinct
 from core.tables.removing import Rest, without_rows
-from core.uploads import replace_content
 from fieldwork.models import Import, Programme
 from fieldwork.recording import known_ids
 from fieldwork.recording.recognising import codes_in_use, erased_codes, erased_ids, erased_uuids, uuids_in_use

@@ -11,12 +11,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from core import audit, limits
+from core.actions.uploads import PIECE_BYTES
 from core.errors import InputError
 from core.jobs import start_job
 from core.models import Job, User
 from core.progress import Progress
 from core.roles import Can
-from core.uploads import PIECE_BYTES
 from fieldwork.exports.tables import TableName, open_table
 from fieldwork.models import ChangeCounter, ExportPiece, Programme
 from fieldwork.recording.stamps import take_turn

@@ -11,9 +11,9 @@ from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from core import audit
-from core.access import require
 from core.models import User
 from core.roles import Can
+from core.web.access import require
 from fieldwork.exports.columns import BLOCK_ROWS, PERSONAL, spread
 from fieldwork.imports.mapping import ATTRIBUTE
 from fieldwork.models import Household, Programme

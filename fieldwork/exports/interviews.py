@@ -11,12 +11,12 @@ from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
 
 from core import audit
-from core.access import require
 from core.models import Site, User
 from core.roles import Can
 from core.tables.builder import Notes
 from core.tables.spelling import cell_text
 from core.text import fold
+from core.web.access import require
 from fieldwork.definition import Version, definition_of
 from fieldwork.exports.columns import BLOCK_ROWS, PERSONAL, spread
 from fieldwork.imports.mapping import ATTRIBUTE

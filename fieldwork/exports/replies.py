@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from core import limits
-from core.downloads import CSV, XLSX, saved_as
 from core.errors import InputError
+from core.web.downloads import CSV, XLSX, saved_as
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from core import limits
-from core.access import MemberRequest, allow
 from core.errors import InputError
-from core.forms import OptionsForm, errors_as_messages
 from core.models import Job, User
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import OptionsForm, errors_as_messages
 from fieldwork.exports import background
 from fieldwork.exports.options import FileOptions
 from fieldwork.exports.replies import file_reply, table_reply

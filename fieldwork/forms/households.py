@@ -4,9 +4,9 @@ from django import forms
 from django.db.models import QuerySet
 
 from core import limits
-from core.forms import DateInput
 from core.models import Site, User
 from core.text import fold
+from core.web.forms import DateInput
 from fieldwork.forms.interviews import reason_field
 from fieldwork.models import Household
 from fieldwork.presenting import details_json

@@ -9,9 +9,9 @@ from django import forms
 
 from core import limits
 from core.errors import InputError
-from core.forms import DateInput
 from core.models import Site, User
 from core.text import fold
+from core.web.forms import DateInput
 from fieldwork.definition import Definition, Version
 from fieldwork.models import ExtraQuestion
 from fieldwork.models.interviews import FAILED_VISITS, Kind

@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
-from core.forms import DateInput
 from core.models import User
+from core.web.forms import DateInput
 from fieldwork.actions.programmes import SETTINGS, cluster_choices, earlier_lines, usable_cards
 from fieldwork.definition import definition_of
 from fieldwork.models import CardVersion, ExtraQuestion, Programme

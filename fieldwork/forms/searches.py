@@ -4,9 +4,9 @@ from typing import Any
 
 from django import forms
 
-from core.forms import DateInput
 from core.models import Site, User
 from core.roles import Can
+from core.web.forms import DateInput
 from fieldwork.models import Kind, State
 
 MOST_LISTED = 200

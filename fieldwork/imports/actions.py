@@ -10,12 +10,12 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core import audit, limits
+from core.actions.uploads import save_upload
 from core.errors import InputError
 from core.jobs import start_job
 from core.models import Upload, User
 from core.progress import Progress
 from core.text import fold
-from core.uploads import save_upload
 from fieldwork.models import ChangeCounter, Import, ImportMapping, Programme, Source
 from fieldwork.recording import Sender
 from fieldwork.recording.stamps import take_turn

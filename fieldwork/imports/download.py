@@ -3,9 +3,9 @@
 from django.http import HttpResponse
 
 from core import audit
-from core.downloads import CSV, saved_as
 from core.errors import InputError
 from core.models import User
+from core.web.downloads import CSV, saved_as
 from fieldwork.models import Import
 
 

@@ -9,11 +9,11 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from core.access import MemberRequest, allow
 from core.errors import InputError
-from core.forms import OptionsForm, errors_as_messages
 from core.options import error_text
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import OptionsForm, errors_as_messages
 from fieldwork.imports import actions, checking
 from fieldwork.imports.download import rejected_reply
 from fieldwork.imports.options import IMPORT_OPTIONS

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import Resolver404, resolve
 
-from core.access import Handler
+from core.web.access import Handler
 from fieldwork.openrosa.views import nothing_here
 
 

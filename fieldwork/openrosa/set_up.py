@@ -5,8 +5,8 @@ import zlib
 
 import orjson
 
+from core.actions.tokens import openrosa_url
 from core.models import User
-from core.tokens import openrosa_url
 
 
 def collect_settings(agent: User, secret: str) -> str:

@@ -11,13 +11,13 @@ from django.http.multipartparser import MultiPartParserError
 from django.utils.http import http_date
 
 from core import limits
-from core.access import View, public
+from core.actions.tokens import authenticate
 from core.errors import InputError
 from core.models import Scope, Token
-from core.refusals import refusal_for, too_large
 from core.roles import Can
-from core.throttle import check_rate
-from core.tokens import authenticate
+from core.web.access import View, public
+from core.web.refusals import refusal_for, too_large
+from core.web.throttle import check_rate
 from fieldwork.definition import definition_of
 from fieldwork.models import Programme, Source
 from fieldwork.openrosa.files import xform

@@ -8,10 +8,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.access import MemberRequest, allow
 from core.errors import InputError
-from core.forms import errors_on
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_on
 from fieldwork.api.base import FieldworkEndpoint
 from fieldwork.definition import definition_of
 from fieldwork.forms.interviews import SAVED_OTHERWISE

@@ -6,10 +6,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from core.access import MemberRequest, allow
-from core.charts import GREY, ORANGE, Chart
-from core.forms import OptionsForm, errors_on
+from core.charts import Chart
+from core.charts.theme import GREY, ORANGE
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import OptionsForm, errors_on
 from fieldwork.models import Interview, Programme
 from fieldwork.quality.actions import draw_back_checks, visible_draws, withdraw_back_checks
 from fieldwork.quality.comparison import compare_back_checks, find_pairs, listed_visits

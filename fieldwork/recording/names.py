@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from core.database.prepared import run_prepared
 from core.errors import InputError
 from core.models import Site, User
-from core.prepared import run_prepared
 from core.text import fold
 from fieldwork.definition import Definition, load_definition
 from fieldwork.models import Programme, Round

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from django.db import IntegrityError, connection, transaction
 
-from core.prepared import run_prepared
+from core.database.prepared import run_prepared
 
 T = TypeVar("T")
 TRIES = 3

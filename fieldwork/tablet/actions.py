@@ -12,10 +12,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from core import audit, limits
+from core.actions.tokens import authenticate, issue_token, openrosa_url, revoke_token
 from core.errors import InputError
 from core.models import Scope, Token, User
 from core.roles import Can
-from core.tokens import authenticate, issue_token, openrosa_url, revoke_token
 from fieldwork.openrosa.set_up import collect_settings
 from fieldwork.tablet.devices import tokens_on_tablet
 

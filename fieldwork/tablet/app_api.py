@@ -13,14 +13,14 @@ from django.views.decorators.http import require_POST
 from rest_framework.exceptions import ParseError
 
 from core import limits
-from core.access import View, public
+from core.actions.tokens import authenticate, digest
 from core.api.codec import JSONParser, JSONRenderer
 from core.errors import InputError
 from core.models import Scope, Token
 from core.roles import Can
-from core.sign_in import check_sign_in
-from core.throttle import check_rate
-from core.tokens import authenticate, digest
+from core.web.access import View, public
+from core.web.sign_in import check_sign_in
+from core.web.throttle import check_rate
 from fieldwork.models import Source
 from fieldwork.recording import Sender, known_ids, record_interviews
 from fieldwork.tablet import actions

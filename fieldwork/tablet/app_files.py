@@ -12,7 +12,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import get_conditional_response
 from django.views.decorators.http import require_safe
 
-from core.access import public
+from core.web.access import public
 
 FOLDER = Path(__file__).parent.parent / "static" / "tablet"
 WORKER = "worker.js"

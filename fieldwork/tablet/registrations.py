@@ -3,10 +3,10 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from core import registry
-from core.access import MemberRequest
 from core.models import User
 from core.registry import Link, Step
 from core.roles import Can, Role
+from core.web.access import MemberRequest
 from fieldwork.tablet.devices import device_tokens
 
 registry.navigation.append(Link("Tablets", "tablet:tablets", (Can.SUPERVISE,), 50))

@@ -11,10 +11,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from core import limits
-from core.access import MemberRequest, allow
-from core.forms import errors_on
 from core.roles import Can
 from core.text import fold
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_on
 from fieldwork.models import Programme
 from fieldwork.tablet import actions
 from fieldwork.tablet.devices import device_tokens, devices_of

@@ -4,9 +4,9 @@ from django import forms
 from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect
 
-from core.access import MemberRequest, allow
-from core.forms import OptionsForm, errors_on
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import OptionsForm, errors_on
 from fieldwork.exports.options import DownloadOptions
 from fieldwork.exports.views import file_or_job
 from fieldwork.imports.actions import upload_file

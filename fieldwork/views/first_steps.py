@@ -4,8 +4,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from core.access import MemberRequest, allow
 from core.roles import Can
+from core.web.access import MemberRequest, allow
 from fieldwork.models import Programme
 
 

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from core.access import MemberRequest
+from core.web.access import MemberRequest
 from fieldwork.models import Programme
 
 PAGE_ROWS = 50

@@ -9,9 +9,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from core.access import MemberRequest, allow
-from core.forms import errors_on
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_on
 from fieldwork.actions.households import edit_household, merge_households, namesakes, undo_merge
 from fieldwork.actions.privacy import erase_household
 from fieldwork.forms.households import EraseForm, HouseholdForm, MergeForm

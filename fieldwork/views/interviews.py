@@ -7,9 +7,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
-from core.access import MemberRequest, allow
-from core.forms import errors_on
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_on
 from fieldwork.actions.interviews import as_item, correct_interview, lift_void, void_interview
 from fieldwork.definition import Definition, definition_of
 from fieldwork.forms.interviews import SAVED_OTHERWISE, CorrectionForm, InterviewForm, ReasonForm

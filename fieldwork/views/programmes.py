@@ -3,9 +3,9 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
 from core import registry
-from core.access import MemberRequest, allow
-from core.forms import errors_on
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_on
 from fieldwork.actions.programmes import start_programme, usable_cards
 from fieldwork.definition import definition_of
 from fieldwork.forms.programmes import CardForm, StartForm

@@ -9,10 +9,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 
-from core.access import MemberRequest, allow
-from core.forms import errors_on
 from core.models import User
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_on
 from fieldwork.actions.interviews import as_item, merged_answers
 from fieldwork.actions.kept import accept_handed_in, accept_kept, dismiss_kept, handed_in, rival_of
 from fieldwork.definition import Version, definition_of

@@ -5,9 +5,9 @@ from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from core.access import MemberRequest, allow
-from core.forms import errors_on
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_on
 from fieldwork.actions.extra_questions import save_extra_question
 from fieldwork.actions.programmes import add_card_version, change_programme, declare_same_lines
 from fieldwork.actions.rounds import delete_round, save_round

@@ -1,7 +1,8 @@
 """The pictures of the accuracy report. Each is None where the card lacks its figures."""
 
-from core import encodings, wording
-from core.charts import GREY, Chart
+from core import wording
+from core.charts import Chart, encodings
+from core.charts.theme import GREY
 from core.wording import percent
 from scorecard.charts import parts
 from scorecard.methods.figures import Accuracy

@@ -1,7 +1,6 @@
 """Pictures of one poverty line: its likelihoods, who gets which score, and what each cut-off does."""
 
-from core import encodings
-from core.charts import Chart
+from core.charts import Chart, encodings
 from core.wording import percent
 from scorecard.charts import parts
 from scorecard.methods.card import Line

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from core.charts import GREY, ORANGE, SKY, TEAL
-from core.encodings import Spec, amount, data
+from core.charts.encodings import Spec, amount, data
+from core.charts.theme import GREY, ORANGE, SKY, TEAL
 
 
 def score(field: str = "score", title: str = "Score") -> Spec:

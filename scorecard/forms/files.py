@@ -2,7 +2,7 @@
 
 from django import forms
 
-from core.forms import SheetField
+from core.web.forms import SheetField
 
 
 class AnswersFileForm(forms.Form):

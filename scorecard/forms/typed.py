@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from core.forms import OptionsForm
+from core.web.forms import OptionsForm
 from scorecard.options import TypedCardOptions
 
 

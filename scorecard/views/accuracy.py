@@ -5,9 +5,9 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from core.access import MemberRequest, allow
 from core.models import Upload
 from core.roles import Can
+from core.web.access import MemberRequest, allow
 from scorecard.charts import accuracy as charts
 from scorecard.charts.lines import distribution_chart, likelihood_chart
 from scorecard.methods.card import Line

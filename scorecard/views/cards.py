@@ -5,11 +5,11 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from core.access import MemberRequest, allow
 from core.errors import InputError
-from core.forms import errors_as_messages, errors_on
 from core.options import error_text
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_as_messages, errors_on
 from core.wording import option_text
 from scorecard import files
 from scorecard.actions.cards import delete_card

@@ -6,12 +6,12 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from core.access import MemberRequest, allow
+from core.actions.uploads import save_upload
 from core.errors import InputError
-from core.forms import OptionsForm, errors_on
 from core.models import Upload
 from core.roles import Can
-from core.uploads import save_upload
+from core.web.access import MemberRequest, allow
+from core.web.forms import OptionsForm, errors_on
 from core.wording import rows_in
 from scorecard.building.options import CheckOptions
 from scorecard.checking import columns_url, start_check

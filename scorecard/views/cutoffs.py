@@ -6,9 +6,9 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from core.access import MemberRequest, allow
-from core.forms import errors_on
 from core.roles import Can
+from core.web.access import MemberRequest, allow
+from core.web.forms import errors_on
 from scorecard.charts.lines import cutoff_chart
 from scorecard.files import read_answers
 from scorecard.forms.files import AnswersFileForm

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 
-from core.access import MemberRequest
+from core.web.access import MemberRequest
 from scorecard.charts.lines import likelihood_chart
 from scorecard.methods.card import Card as Definition
 from scorecard.methods.card import Line

@@ -10,8 +10,8 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 
 from benchmarks.everything.coverage import every_view
-from core.access import has_rule
 from core.models import Scope
+from core.web.access import has_rule
 from tests.access import rules
 from tests.access.stated import ANYONE, MEMBERS
 from tests.support.people import Team, api_as, pages_as

@@ -53,7 +53,7 @@ def test_a_nul_in_the_address_is_refused(team):
 
 def test_too_many_requests_are_refused_for_that_member_only(team, monkeypatch):
     monkeypatch.setattr(limits, "REQUESTS_A_MINUTE", 3)
-    monkeypatch.setattr("core.throttle.time.time", lambda: 1_800_000_000)
+    monkeypatch.setattr("core.web.throttle.time.time", lambda: 1_800_000_000)
     client = pages_as(team.manager)
     assert [client.get("/jobs/").status_code for _ in range(5)] == [200, 200, 200, 429, 429]
     assert pages_as(team.agent).get("/jobs/").status_code == 200

@@ -7,7 +7,7 @@ from rest_framework import serializers
 from core import options
 from core.commands import FileCommand, Output, text_table
 from core.errors import InputError
-from core.forms import OptionsForm
+from core.web.forms import OptionsForm
 
 
 class Example(options.Options):

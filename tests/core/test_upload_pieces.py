@@ -3,7 +3,7 @@ import hashlib
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from core import uploads
+from core.actions import uploads
 from core.models import Upload, UploadPiece
 
 

@@ -19,8 +19,8 @@ from pyxform.validators.odk_validate import ODK_VALIDATE_PATH
 from pyxform.xls2xform import convert
 
 from core import limits
+from core.actions.tokens import issue_token, revoke_token
 from core.models import Scope
-from core.tokens import issue_token, revoke_token
 from fieldwork.actions.extra_questions import save_extra_question
 from fieldwork.actions.kept import accept_kept
 from fieldwork.actions.programmes import add_card_version, change_programme

@@ -1,7 +1,7 @@
 """Deleting cards and the files that they came from."""
 
+from core.actions.uploads import save_content
 from core.models import AuditEntry, Upload
-from core.uploads import save_content
 from scorecard.actions.cards import publish_card
 from scorecard.checking import start_check
 from scorecard.methods.rewording import reword

@@ -17,10 +17,10 @@ from django.utils import timezone
 from analytics.actions import draw_households
 from analytics.methods.sampling import draw_sample
 from core import registry
+from core.actions.uploads import save_content
 from core.jobs import start_job
 from core.models import Job, Upload
 from core.tables import numbers, read_sheets, table_bytes
-from core.uploads import save_content
 from evaluation.analyses.actions import rerun_analysis
 from evaluation.models import Analysis
 from fieldwork.actions.interviews import correct_interview

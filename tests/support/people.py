@@ -5,8 +5,8 @@ from rest_framework.test import APIClient
 
 from core.actions.organisations import ensure_organisation
 from core.actions.people import add_person
+from core.actions.tokens import issue_token
 from core.models import Scope, Site
-from core.tokens import issue_token
 
 
 class Team:

@@ -5,8 +5,7 @@ from typing import Any
 from django.db import transaction
 from rest_framework import serializers
 
-from core import tokens
-from core.actions import people
+from core.actions import people, tokens
 from core.actions.organisations import ensure_organisation
 from core.actions.sites import find_sites
 from core.commands import Output, ServiceCommand

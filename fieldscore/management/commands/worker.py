@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from core.database import prepare_database
+from core.database.upgrading import prepare_database
 from core.jobs.sweeping import keep_sweeping
 from core.models import Queue
 from core.scratch import own_scratch_folder

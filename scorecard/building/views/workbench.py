@@ -10,11 +10,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
-from core.access import MemberRequest, View, allow
 from core.errors import InputError
-from core.forms import errors_as_messages
 from core.options import error_text
 from core.roles import Can
+from core.web.access import MemberRequest, View, allow
+from core.web.forms import errors_as_messages
 from scorecard.building import actions
 from scorecard.building.steps import STEP_FIELDS, StepOptions
 from scorecard.methods.building.workbench.plan import MARKS, Words

@@ -1,7 +1,7 @@
 from django.utils import timezone
 
+from core.actions.uploads import save_content
 from core.models import Job
-from core.uploads import save_content
 from scorecard.actions.cards import publish_card, record_check
 from scorecard.methods.figures import Accuracy
 from tests.access.stated import EVALUATORS, MANAGERS, STAFF, Rule

@@ -2,9 +2,9 @@ from django.core import signing
 from django.utils import timezone
 
 from core.actions.set_up import SALT
+from core.actions.tokens import issue_token
+from core.actions.uploads import save_content
 from core.models import Job, Scope
-from core.tokens import issue_token
-from core.uploads import save_content
 from tests.access.stated import ADMINS, ANYONE, MEMBERS, STAFF, Rule
 
 

@@ -1,7 +1,7 @@
 import datetime
 
+from core.actions.tokens import issue_token
 from core.models import Scope
-from core.tokens import issue_token
 from fieldwork.actions.extra_questions import save_extra_question
 from fieldwork.actions.households import merge_households
 from fieldwork.actions.rounds import save_round

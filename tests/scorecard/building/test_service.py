@@ -8,9 +8,9 @@ import pytest
 import statsmodels.api as sm
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from core.actions.uploads import save_content
 from core.errors import InputError
 from core.tables import read_table
-from core.uploads import save_content
 from scorecard.building.actions import take_step
 from scorecard.methods.building.measures import concordance
 from scorecard.methods.building.selection.ranking import indicators

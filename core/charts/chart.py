@@ -10,33 +10,9 @@ from typing import Any
 
 import orjson
 
+from core.charts.theme import THEME
+
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-
-INK, MUTED, GRID = "#1c2b2d", "#55666a", "#e6e9e6"
-# After Okabe and Ito's palette, which colour-blind readers can tell apart.
-TEAL, ORANGE, SKY, PLUM, GOLD, GREY = "#0b6b66", "#d55e00", "#56b4e9", "#8e4b8b", "#e69f00", "#8a9698"
-
-THEME = {
-    "font": "Inter, Liberation Sans, Arial, sans-serif",
-    "background": "transparent",
-    "view": {"stroke": None},
-    "mark": {"color": TEAL},
-    "text": {"color": INK, "fontSize": 12},
-    "range": {"category": [TEAL, ORANGE, SKY, PLUM, GOLD, GREY]},
-    "axis": {
-        "labelColor": MUTED,
-        "labelFontSize": 12,
-        "labelPadding": 6,
-        "titleColor": MUTED,
-        "titleFontSize": 12,
-        "titleFontWeight": 500,
-        "titlePadding": 10,
-        "gridColor": GRID,
-        "domain": False,
-        "ticks": False,
-    },
-    "legend": {"orient": "top", "title": None, "labelColor": INK, "labelFontSize": 12, "labelLimit": 260},
-}
 
 
 @dataclass(frozen=True)
@@ -65,7 +41,7 @@ def _converter() -> ModuleType:
     """It must measure labels in the font that PDFs set them in, or long ones lose their start."""
     import vl_convert
 
-    vl_convert.register_font_directory(str(Path(__file__).parent / "print" / "fonts"))
+    vl_convert.register_font_directory(str(Path(__file__).parents[1] / "print" / "fonts"))
     return vl_convert
 
 

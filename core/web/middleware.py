@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponseBase
 from django.middleware.common import CommonMiddleware
 
 from core import limits
-from core.access import Handler, View, has_rule
-from core.refusals import refusal_for, too_large
 from core.views.problems import problem
+from core.web.access import Handler, View, has_rule
+from core.web.refusals import refusal_for, too_large
 
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "

@@ -8,7 +8,7 @@ from core import audit, limits
 from core.errors import InputError
 from core.models import User
 from core.text import fold
-from core.throttle import is_too_fast
+from core.web.throttle import is_too_fast
 
 THROTTLED = "throttled"
 

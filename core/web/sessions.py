@@ -13,8 +13,8 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponseBase
 
 from core import limits
-from core.access import Handler
 from core.models import User
+from core.web.access import Handler
 
 NOTE_USE_EVERY_SECONDS = 60
 

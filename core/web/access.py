@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponseBase
 from core import limits
 from core.models import User
 from core.roles import Can
-from core.throttle import check_rate
+from core.web.throttle import check_rate
 
 View = Callable[..., HttpResponseBase]
 Handler = Callable[[HttpRequest], HttpResponseBase]  # what a middleware wraps

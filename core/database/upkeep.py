@@ -1,4 +1,4 @@
-"""Looking after the service's database as a whole."""
+"""Looking after the database while the service runs."""
 
 import sqlite3
 import threading
@@ -8,21 +8,8 @@ from typing import Any
 
 from django.db import connection
 
-from core.backups.taking import path_in_backups, write_backup
-from core.schema import migrate, schema_lock
-
 CHECK_EVERY_SECONDS = 1
 _this_thread = threading.local()
-
-
-def _back_up_sqlite() -> None:
-    if connection.vendor == "sqlite":
-        write_backup(path_in_backups("before-upgrade"))
-
-
-def prepare_database() -> None:
-    with schema_lock():
-        migrate(connection, "this database", before_upgrade=_back_up_sqlite)
 
 
 def drop_lost_connection(**signal: Any) -> None:

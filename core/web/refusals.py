@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from core import limits
 from core.errors import InputError
-from core.throttle import TooFast
+from core.web.throttle import TooFast
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from core.charts import GREY
+from core.charts.theme import GREY
 
 Spec = dict[str, Any]
 

@@ -10,8 +10,8 @@ from django.db import DEFAULT_DB_ALIAS, transaction
 from django.utils import timezone
 
 from core import audit
+from core.database.prepared import Compiled
 from core.models import Token, User
-from core.prepared import Compiled
 
 # The prefix lets logs and secret scanners recognise a token.
 PREFIX = "fs_"

@@ -1,0 +1,1 @@
+"""The database as a whole, whether SQLite or PostgreSQL."""
