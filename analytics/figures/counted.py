@@ -37,7 +37,7 @@ class Counted:
         return self.sample.cell != self.line.lookup.unscored
 
     def only(self, wanted: np.ndarray | None) -> "Counted":
-        if wanted is None:
+        if wanted is None or (wanted.dtype == bool and wanted.all()):
             return self
         kept = np.flatnonzero(wanted) if wanted.dtype == bool else wanted
         return replace(
