@@ -1,4 +1,4 @@
-"""Temporary files, such as an Excel export under way, hold personal rows and must not outlive a process."""
+"""Temporary files, as of a backup or an export, hold personal rows and must not outlive a process."""
 
 import shutil
 import tempfile
@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 
 
 @contextmanager
-def own_scratch_folder() -> Iterator[None]:
-    """Keep this process's temporary files in the data folder, and remove what killed processes left there."""
+def scratch_folder() -> Iterator[Path]:
+    """A folder in the data folder, for the block. What killed processes left there goes too."""
     parent = settings.FIELDSCORE_DATA / "scratch"
     parent.mkdir(mode=0o700, exist_ok=True)
     _remove_abandoned(parent)
@@ -21,11 +21,19 @@ def own_scratch_folder() -> Iterator[None]:
     try:
         with FileLock(folder.with_suffix(".lock")):
             folder.mkdir()
-            tempfile.tempdir = str(folder)
-            yield
+            yield folder
     finally:
-        tempfile.tempdir = None
         _remove_abandoned(parent)
+
+
+@contextmanager
+def temporary_files_in_scratch() -> Iterator[None]:
+    with scratch_folder() as folder:
+        tempfile.tempdir = str(folder)
+        try:
+            yield
+        finally:
+            tempfile.tempdir = None
 
 
 def _remove_abandoned(parent: Path) -> None:

@@ -8,10 +8,11 @@ from django.db import DataError, IntegrityError, connection
 
 from core import audit, registry
 from core.backups import archive, portable
-from core.backups.taking import path_in_backups, scratch_folder, write_backup
+from core.backups.taking import path_in_backups, write_backup
 from core.database.schema import migrate, schema_lock
 from core.errors import InputError
 from core.models import Organisation, Token, User, Worker
+from core.scratch import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def _adapt(alias: str) -> None:
 
 def restore_backup(backup: Path, replace: bool) -> Restored:
     with schema_lock(), scratch_folder() as scratch:
-        file, taken_at = archive.unpack(backup, Path(scratch))
+        file, taken_at = archive.unpack(backup, scratch)
         with portable.django_on(file) as copy:
             migrate(copy, backup.name)
             _adapt(copy.alias)

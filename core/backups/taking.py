@@ -1,10 +1,8 @@
 """Take a backup while the service runs."""
 
-import shutil
 import sqlite3
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.db import OperationalError, connection
@@ -14,21 +12,14 @@ from core.backups import archive, portable
 from core.database.schema import migrate
 from core.errors import InputError
 from core.models import Backup
+from core.scratch import scratch_folder
 
-SCRATCH = "backup-scratch-"
 ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
-def scratch_folder() -> TemporaryDirectory[str]:
-    return TemporaryDirectory(prefix=SCRATCH, dir=settings.FIELDSCORE_DATA)
-
-
 def remove_leftovers() -> None:
-    """A backup that was killed leaves a copy of the data, which would fill the disk and outlive erasures."""
+    """A backup that was killed leaves part of its file, which would fill the disk and outlive erasures."""
     long_ago = time.time() - ABANDONED_AFTER_SECONDS
-    for folder in settings.FIELDSCORE_DATA.glob(f"{SCRATCH}*"):
-        if folder.stat().st_mtime < long_ago:
-            shutil.rmtree(folder)
     for file in settings.FIELDSCORE_BACKUPS.glob(".*.partial"):
         if file.stat().st_mtime < long_ago:
             file.unlink()
@@ -50,7 +41,7 @@ def write_backup(out: Path) -> None:
 
 def _copy_and_pack(out: Path) -> None:
     with scratch_folder() as scratch:
-        file = Path(scratch) / archive.DATABASE
+        file = scratch / archive.DATABASE
         if connection.vendor == "sqlite":
             portable.copy_sqlite_out(file)
         else:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from core.scratch import own_scratch_folder
+from core.scratch import temporary_files_in_scratch
 from core.tables import table_bytes
 
 
@@ -13,10 +13,10 @@ def test_what_a_killed_process_left_goes_and_a_living_ones_files_stay(settings, 
     left = tmp_path / "scratch" / "killed" / "rows"
     left.parent.mkdir(parents=True)
     left.write_text("Awa")
-    with own_scratch_folder():
+    with temporary_files_in_scratch():
         living = Path(tempfile.mkdtemp())
         assert living.is_relative_to(tmp_path) and not left.exists()
-        with own_scratch_folder():
+        with temporary_files_in_scratch():
             assert living.exists()
     assert not list((tmp_path / "scratch").iterdir())
 
@@ -28,7 +28,7 @@ def test_an_excel_file_that_is_cancelled_leaves_no_rows_behind(settings, tmp_pat
         raise KeyboardInterrupt
 
     settings.FIELDSCORE_DATA = tmp_path
-    with own_scratch_folder():
+    with temporary_files_in_scratch():
         with pytest.raises(KeyboardInterrupt):
             table_bytes(blocks(), "file.xlsx")
         assert not list(Path(tempfile.gettempdir()).iterdir())

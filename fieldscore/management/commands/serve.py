@@ -12,7 +12,7 @@ from django.core.management import BaseCommand
 
 from core import limits
 from core.errors import InputError
-from core.scratch import own_scratch_folder
+from core.scratch import temporary_files_in_scratch
 from fieldscore.channel import PatientChannel
 from fieldscore.data_folder import data_folder
 from fieldscore.workers import running_workers
@@ -64,7 +64,7 @@ class Command(BaseCommand):
         _choose_settings(options["host"], listener.getsockname()[1], options["demo"])
         try:
             django.setup()
-            with own_scratch_folder():
+            with temporary_files_in_scratch():
                 self.serve(listener, options["workers"])
         except KeyboardInterrupt:
             pass

@@ -10,7 +10,7 @@ from django.core.management import BaseCommand
 from core.database.upgrading import prepare_database
 from core.jobs.sweeping import keep_sweeping
 from core.models import Queue
-from core.scratch import own_scratch_folder
+from core.scratch import temporary_files_in_scratch
 
 
 def _exit_with_parent() -> None:
@@ -47,5 +47,5 @@ class Command(BaseCommand):
             without_mingle=True,
             without_heartbeat=True,
         )
-        with own_scratch_folder():
+        with temporary_files_in_scratch():
             worker.start()
