@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from core.models import Organisation, ScopedQuerySet, Site, Token, Upload, User
+from core.models import Organisation, ScopedQuerySet, Site, Token, User
 from core.roles import Can
 from fieldwork.models.households import Household
 from fieldwork.models.programmes import CardVersion, Programme, Round, in_programme
@@ -116,15 +116,6 @@ class Interview(models.Model):
     source = models.CharField(max_length=10, choices=Source, default=Source.API)
     author = _link(settings.AUTH_USER_MODEL, null=True)  # who sent it; null for a command
     device = _link(Token, null=True)
-    upload = models.ForeignKey(
-        Upload,
-        models.DO_NOTHING,
-        null=True,
-        blank=True,
-        related_name="+",
-        db_index=False,
-        db_constraint=False,
-    )
     received_at = models.DateTimeField(default=timezone.now)
     stamp = models.BigIntegerField(default=0)
 
