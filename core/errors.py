@@ -1,8 +1,10 @@
 """The error that users can act on."""
 
+import re
+
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and the fix, and is shown to the user as it is.
+    """Bad input. The message names the cause and the fix, and is shown to the user.
 
     Commands print it without a traceback, the API answers 400, forms show it beside `field`,
     and a job fails with it.
@@ -11,3 +13,8 @@ class InputError(ValueError):
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(message)
         self.field = field
+
+
+def without_flags(message: object) -> str:
+    """For a page, which has a field where the message names a command's option, as in "(--sheet)"."""
+    return re.sub(r" \(--[^)]*\)", "", str(message))

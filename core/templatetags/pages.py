@@ -9,6 +9,7 @@ from django.utils.html import format_html_join
 
 from core import registry, wording
 from core.charts import Chart
+from core.errors import without_flags
 from core.web.frame import menu
 
 register = template.Library()
@@ -31,6 +32,7 @@ def signed_points(difference: Any) -> str:
 
 
 register.filter(wording.counted)
+register.filter(without_flags)
 
 
 @register.filter(expects_localtime=True)

@@ -10,7 +10,7 @@ from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
 from rest_framework import serializers
 
-from core.errors import InputError
+from core.errors import InputError, without_flags
 from core.options import ColumnField, ColumnsField, PairsField, error_text
 from core.wording import option_text
 
@@ -21,7 +21,7 @@ def errors_on(form: forms.BaseForm) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        form.add_error(error.field if error.field in form.fields else None, str(error))
+        form.add_error(error.field if error.field in form.fields else None, without_flags(error))
 
 
 @contextmanager
@@ -30,7 +30,7 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        messages.error(request, str(error))
+        messages.error(request, without_flags(error))
 
 
 class FormRenderer(TemplatesSetting):

@@ -1,6 +1,5 @@
 """An import's page: its preview, and then its result."""
 
-import re
 from typing import Any
 
 import orjson
@@ -9,7 +8,7 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from core.errors import InputError
+from core.errors import InputError, without_flags
 from core.options import error_text
 from core.roles import Can
 from core.web.access import MemberRequest, allow
@@ -22,7 +21,6 @@ from fieldwork.views.frame import page, posted
 
 # Shown even when the file has no column for them. Other fields wait under "More fields".
 MAIN_FIELDS = {"id", "household", "date", "size", "site", "agent", "joined", "left"}
-COMMAND_HINT = re.compile(r" \(--[^)]*\)")
 
 
 def _import(request: MemberRequest, slug: str, pk: int) -> Import:
@@ -63,7 +61,7 @@ def _preview_page(
     request: MemberRequest, record: Import, form: OptionsForm, shown: dict[str, Any]
 ) -> HttpResponse:
     context = shown | _sections(shown) if "targets" in shown else {}
-    context["obstacle"] = COMMAND_HINT.sub("", shown["obstacle"] or "")
+    context["obstacle"] = without_flags(shown["obstacle"] or "")
     return page(request, record.programme, "imports/preview", record=record, form=form, **context)
 
 

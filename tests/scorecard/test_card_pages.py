@@ -143,6 +143,7 @@ def test_a_sheet_is_chosen_where_two_are_alike(pages, api, card):
     for tab in ("score", "cutoffs", "check"):
         refused = send(pages, f"/cards/{card.pk}/{tab}/", "").text
         assert "much the same columns" in refused and 'name="sheet"' in refused
+        assert "--sheet" not in refused
     for client, url in ((pages, f"/cards/{card.pk}/score/"), (api, f"/api/v1/cards/{card.pk}/score-file/")):
         assert read_table(send(client, url, "june").getvalue())["score"].tolist() == ["0", "30"]
     assert "2 rows" in send(pages, f"/cards/{card.pk}/check/", "June").text
