@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from core.actions.uploads import save_upload
-from core.errors import InputError
+from core.errors import InputError, without_flags
 from core.models import Upload
 from core.roles import Can
 from core.web.access import MemberRequest, allow
@@ -70,7 +70,7 @@ def configure(request: MemberRequest, name: str) -> HttpResponse:
     try:
         form = AnalysisForm(user, kind, uploads, request.POST or None, initial)
     except InputError as unreadable:
-        refusal = {"kind": kind, "form": TablesForm(kind), "unreadable": str(unreadable)}
+        refusal = {"kind": kind, "form": TablesForm(kind), "unreadable": without_flags(unreadable)}
         return render(request, "evaluation/analyses/upload.html", refusal)
 
     step = request.POST.get("step", "columns")

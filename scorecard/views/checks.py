@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from core.actions.uploads import save_upload
-from core.errors import InputError
+from core.errors import InputError, without_flags
 from core.models import Upload
 from core.roles import Can
 from core.web.access import MemberRequest, allow
@@ -55,7 +55,7 @@ def check_columns(request: MemberRequest, pk: int, upload_pk: int) -> HttpRespon
     try:
         frame = survey.table(expect=question_names(card.definition), sheet=known["sheet"], glance=True)
     except InputError as error:
-        messages.error(request, str(error))
+        messages.error(request, without_flags(error))
         return redirect("scorecard:check_upload", card.pk)
     columns = {name: frame.attrs["labels"].get(name, "") for name in frame.columns}
     form = OptionsForm(CheckOptions, columns, request.POST or None, initial=known)

@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from core.actions.uploads import save_upload
-from core.errors import InputError
+from core.errors import InputError, without_flags
 from core.models import Upload
 from core.roles import Can
 from core.web.access import MemberRequest, allow
@@ -58,7 +58,9 @@ def describe_survey(request: MemberRequest, pk: int) -> HttpResponse:
     try:
         frame = upload.table(glance=True, sheet=sheet, decimal=request.POST.get("decimal") or None)
     except InputError as error:
-        return render(request, "scorecard/building/survey.html", {"upload": upload, "unreadable": error})
+        return render(
+            request, "scorecard/building/survey.html", {"upload": upload, "unreadable": without_flags(error)}
+        )
 
     data = None
     if request.method == "POST":
