@@ -45,7 +45,7 @@ def means_no_answer(label: str, codes: Mapping[str, float]) -> bool:
 def missing_codes(numbers: np.ndarray, *, outcome: bool = False) -> np.ndarray:
     """Which unlabelled numbers are codes that lie far from all the others. The user must be told of them.
 
-    An `outcome`'s extremes move the estimate, so there a code must lie further off, and come more than once.
+    An `outcome`'s extremes move the estimate, so there a code must lie further off, and one must be repeated.
     """
     suspect, real = _suspects(numbers, small_codes=not outcome)
     if not real.size or (low := real.min()) == (high := real.max()):
@@ -53,7 +53,7 @@ def missing_codes(numbers: np.ndarray, *, outcome: bool = False) -> np.ndarray:
     reach = 3 * (high - low)
     floor, ceiling = (low - reach, high + reach) if outcome else (10 * low, 1.5 * high)
     far = suspect & np.where(numbers < 0, (low >= 0) | (numbers < floor), numbers > ceiling)
-    return far & (not outcome or np.count_nonzero(far) > 1)
+    return far & (not outcome or len(np.unique(numbers[far])) < np.count_nonzero(far))
 
 
 def missing_answers(numbers: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -49,10 +49,16 @@ def find_footer(columns: Mapping[int, pa.Array], filled: np.ndarray, start: int)
         usual = max(len(cells_of(each)) for each in (filled[0], filled[len(filled) // 2]))
         return len(others) + 1 >= usual or any(map(is_word, others))
 
-    def is_category(column: int, text: str) -> bool:
-        """A "Total" that comes again, unless it closes each group with a row of only numbers and gaps."""
-        places = np.flatnonzero(pc.equal(columns[column], text).to_numpy(zero_copy_only=False))
-        return len(places) > 1 and any(map(like_a_record, places[:ROWS_CHECKED]))
+    def rows_with(column: int, text: str) -> np.ndarray:
+        return np.flatnonzero(pc.equal(columns[column], text).to_numpy(zero_copy_only=False))
+
+    def is_record(row: dict[int, str]) -> bool:
+        """Its "Total" comes again in a record, or it gives two answers that only some other rows give."""
+        label, *others = row.items()
+        namesakes = rows_with(*label)
+        if len(namesakes) > 1 and any(map(like_a_record, namesakes[:ROWS_CHECKED])):
+            return True
+        return sum(is_word(text) and 1 < len(rows_with(own, text)) < len(filled) for own, text in others) > 1
 
     footer = Footer()
     lone: dict[int, str] = {}
@@ -62,7 +68,7 @@ def find_footer(columns: Mapping[int, pa.Array], filled: np.ndarray, start: int)
             break
         first, text = next(iter(row.items()))
         is_total = bool(TOTAL.match(unaccented(text)))
-        if (is_total or NOTE.match(fold(text))) and not is_category(first, text):
+        if (is_total or NOTE.match(fold(text))) and not is_record(row):
             footer.rows, lone = [*footer.rows, *lone, start + place], {}
             if is_total:
                 footer.total_in = first

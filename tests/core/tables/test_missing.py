@@ -10,8 +10,10 @@ AGES, ROOMS = range(18, 80), range(1, 9)
     ("real", "added", "in_answers", "in_amounts", "in_an_outcome"),
     [
         (ROOMS, [99, 99], True, True, True),
-        (ROOMS, [66, 77, 88, 97, 98, 99], True, True, True),
-        (ROOMS, [-9, -888], True, True, True),
+        (ROOMS, [66, 77, 88, 97, 98, 99, 99], True, True, True),
+        (ROOMS, [-9, -9, -888], True, True, True),
+        (range(32), [-7, -8], True, True, False),
+        ([12, 15], [88, 97], True, True, False),
         (ROOMS, [99], True, True, False),
         (ROOMS, [-1, -1], True, True, False),
         (range(300), [999, 999], True, True, False),

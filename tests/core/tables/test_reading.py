@@ -207,6 +207,7 @@ REFUSED = {
     "row 2, opens a quote": b'a,b\n1,"x\n2,y\n3,"z"\n',
     'row 4, starts with "Total"': b"site,estimate,se\nShell,1,1\nMobil,5,1\nTotal,3,2\n",
     'row 4, starts with "Overall"': b"site,estimate\nA,1\nB,2\nOverall,1.5\n",
+    'row 4, starts with "Mean"': b"site,land,trial,estimate\nA,Mali,RCT,1\nB,Mali,RCT,2\nMean,Mali,RCT,1.5\n",
     'row 5, starts with "Total" and sums': b"site,n,rate\nA,10,.5\nB,20,.3\nC,30,.4\nTotal,60,.38\nD,5,.1\n",
     "row 5, looks like a second": b"code,name\nH1,Ana\nH2,Bo\n\nbranch,manager\nN,Carl\n",
     "row 6, looks like a second": b"site,est,se\nA,1,1\nB,2,1\n\nYear two\nsite,se,est\nC,1,1\n",

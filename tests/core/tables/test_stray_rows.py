@@ -38,6 +38,9 @@ RECORDS = [
     "name,village,phone,id,age\nAna,Gao,555,71,30\nBo,Gao,556,72,41\nCy,San,none,lost,old\nDi,Gao,557,73,25",
     "site,estimate,se,n\nPeru,1,2,90\nGhana,2,1,80\nSindh,pending,NR,ongoing\nIndia,3,1,70",
     "name,village,phone\nAna,Gao,555\nBo,Gao,556\n\nCy,San,none\nDi,San,557",
+    "roof,radio,tv,size\nGood,Yes,No,3\nPoor,No,Yes,2\nAverage,Yes,Yes,",
+    "household,site,tv,size\nAna,Gao,No,3\nBo,San,Yes,2\nTotal,Gao,Yes,5",
+    "remark,site,tv\n,Gao,No\n,San,Yes\nNote: moved,Gao,No",
 ]
 
 
