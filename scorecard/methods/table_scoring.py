@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -41,23 +41,34 @@ class ScoredTable:
 
 def question_names(card: Card) -> list[str]:
     """Every spelling that can head a question's column, which helps to find a file's header."""
-    return [name for name in card.matcher.exact if name]
+    return [name for name in (*card.matcher.exact, *_exported_names(card)) if name]
 
 
-def question_columns(card: Card, columns: Sequence[Any]) -> list[list[int]]:
-    """For each question, the positions of the columns that name it.
+def _exported_names(card: Card) -> dict[str, int]:
+    """An export has fields of its own, such as "size", and puts a question of that name in "answer_size"."""
+    return {f"answer_{question.name}": index for index, question in enumerate(card.questions)}
+
+
+def question_columns(
+    card: Card, columns: Sequence[Any], labels: Mapping[str, str] | None = None
+) -> list[list[int]]:
+    """For each question, the positions of the columns that name it best, at worst by a Stata or SPSS label.
 
     Its own survey column stands alone, since another column of the survey may be called like its text.
     """
-    own: list[list[int]] = [[] for _ in card.questions]
-    plain: list[list[int]] = [[] for _ in card.questions]
-    loose: list[list[int]] = [[] for _ in card.questions]
+    tiers: list[list[list[int]]] = [[[] for _ in card.questions] for _ in range(5)]
+    exported, own, plain, loose, labelled = tiers
+    exported_names = _exported_names(card)
     for position, column in enumerate(columns):
         if (question := card.matcher.question(column)) >= 0:
             (own if str(column) == card.questions[question].column else plain)[question].append(position)
+        elif column in exported_names:
+            exported[exported_names[column]].append(position)
         elif (question := card.matcher.loosely(column)) >= 0:
             loose[question].append(position)
-    return [first or second or third for first, second, third in zip(own, plain, loose, strict=True)]
+        elif labels and (question := card.matcher.question(labels.get(column, ""))) >= 0:
+            labelled[question].append(position)
+    return [next(filter(None, found), []) for found in zip(*tiers, strict=True)]
 
 
 def score_table(card: Card, frame: pd.DataFrame, *, allow_absent: bool = False) -> ScoredTable:
@@ -65,7 +76,7 @@ def score_table(card: Card, frame: pd.DataFrame, *, allow_absent: bool = False) 
 
     With `allow_absent`, that is each row's problem instead, unless the table has none of the questions.
     """
-    positions = question_columns(card, frame.columns.tolist())
+    positions = question_columns(card, frame.columns.tolist(), frame.attrs.get("labels"))
     if not (allow_absent and any(positions)):
         _require_columns(card, frame, positions)
     choices = np.empty((len(frame), len(card.questions)), dtype=np.int16, order="F")

@@ -62,7 +62,7 @@ def check_columns(request: MemberRequest, pk: int, upload_pk: int) -> HttpRespon
     form.fields["line"].help_text = "A name, then a number in welfare's units or a column."
     if form.is_valid():
         return redirect(start_check(request.user, card, survey, form.options, "recalibrate" in request.POST))
-    found = question_columns(card.definition, list(columns))
+    found = question_columns(card.definition, list(columns), columns)
     absent = [question for question, own in zip(card.definition.questions, found, strict=True) if not own]
     context = {"form": form, "survey": survey, "rows": rows_in(frame), "absent": absent}
     context["notes"] = frame.attrs["notes"]

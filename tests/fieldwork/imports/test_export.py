@@ -9,6 +9,7 @@ from fieldwork.actions.programmes import add_card_version
 from fieldwork.exports import interviews as export
 from fieldwork.models import ExtraQuestion, Interview, Source
 from scorecard.actions.cards import publish_card
+from scorecard.methods.table_scoring import question_names, score_table
 from tests.fieldwork.programmes import ANSWERS, item, make_programme, record, stored
 from tests.scorecard.cards import small_card
 from tests.support.people import api_as
@@ -82,6 +83,19 @@ def test_each_card_version_keeps_its_own_questions_and_points(team, programme, r
     assert table["answer_size"].tolist() == ["", "Three to five", ""]
     assert table["score_extreme (card 2)"].tolist() == ["", "11", "7"]
     assert Interview.objects.count() == 3
+
+
+@pytest.mark.parametrize(("column", "ending"), [("size", "csv"), ("site", "xlsx"), ("Размер", "dta")])
+def test_an_export_scores_as_it_was_scored(team, programme, run, tmp_path, column, ending):
+    card = small_card("Second")
+    first = replace(card.questions[0], column=column, text="Who lives here?")
+    card = replace(card, questions=(first, *card.questions[1:]))
+    add_card_version(team.manager, programme, publish_card(None, team.organisation, card))
+    names = [question.name for question in card.questions]
+    interview = stored(team.agent, "a", size=1, answers=dict(zip(names, [4, "B", "B"], strict=True)))
+    run("export", file := tmp_path / f"out.{ending}")
+    table = read_table(file, only=names, also=question_names(card))
+    assert score_table(card, table).score.tolist() == [interview.score] != [None]
 
 
 def download(user, **query):
