@@ -27,6 +27,8 @@ def test_what_is_worked_out_from_spending_is_set_aside_and_its_lookalikes_are_no
         "índice de riqueza": pd.qcut(blurred, 3, labels=False),
         "food_share": rng.integers(20, 80, 1200),
         "popweight": rng.choice([120, 250, 400], 1200),
+        "start/enumerator": rng.integers(5, size=1200),
+        "wealth/quintile": pd.qcut(blurred, 3, labels=False),
         "cpi": rng.choice([0.9, 1.1], 1200),
     }
     fit = {
@@ -45,7 +47,9 @@ def test_what_is_worked_out_from_spending_is_set_aside_and_its_lookalikes_are_no
             for name in (
                 *("index of roof", "share toilet", "food stock", "Does the household share food?"),
                 *("índice de techo", "estrato socioeconómico", "raza de ganado", "indice du toit"),
-                "Is the head a supervisor?",
+                *("Is the head a supervisor?", "Main source of income (category)"),
+                *("Floor [ENUMERATOR: observe]", "Walls (interviewer to record)"),
+                *("wealth/roof", "questionnaire/home/walls"),
             )
         },
     }
@@ -94,6 +98,12 @@ def test_without_welfare_other_measures_of_poverty_are_still_set_aside(frame):
 
 def test_size_stays_a_candidate_where_it_decides_total_welfare(frame):
     frame["welfare"] = np.random.default_rng(0).lognormal(np.log(110), 0.3, 1200)
+    assert "size" not in prepare_survey(frame, BuildOptions(size="size", **LOW)).set_aside
+
+
+def test_size_stays_a_candidate_however_well_it_predicts(frame):
+    frame["welfare"] = np.random.default_rng(0).lognormal(np.log(500), 0.1, 1200) / frame["size"]
+    assert "outcome away" in prepare_survey(frame, BuildOptions(**LOW)).set_aside["size"]
     assert "size" not in prepare_survey(frame, BuildOptions(size="size", **LOW)).set_aside
 
 

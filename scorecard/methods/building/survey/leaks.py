@@ -56,8 +56,6 @@ def welfare_orders(outcomes: Outcomes) -> WelfareOrders:
 
 def leak(column: Column, outcomes: Outcomes, orders: WelfareOrders) -> str:
     """How the column gives the outcome away, or an empty text."""
-    if column.is_region:
-        return ""
     c = _own_c(column, outcomes)
     if c > HIGHEST_C:
         return f"Gives the outcome away: on its own it has a c of {c:.2f}"

@@ -2,7 +2,7 @@
 
 import re
 
-from scorecard.methods.naming import ascii_words
+from scorecard.methods.naming import ascii_words, readable
 
 SENSITIVE = re.compile(
     r"\b(\w*ethni\w*|etni\w*|\w*religi\w*|relig|nationalit\w*|nacionalidad\w*|citizenship|castes?|tribes?"
@@ -38,7 +38,11 @@ RANK = re.compile(
     r"poorest|richest|wealthiest|lowest|highest|q [1-5]|.*\b(quintil|decil).*"
     r"|.*(plus|mas|mais) (pauvre|pobre|ric).*"
 )
-OPENS_A_QUESTION = re.compile(r"(is|are|does|do|did|has|have|owns?|tiene|es|est|possede) .+")
+# Worded as a question, or with an instruction to the interviewer.
+QUESTION = re.compile(
+    r"(is|are|does|do|did|has|have|owns?|tiene|es|est|possede) .+"
+    r"|.*\b(observe[sd]?|(enumerator|interviewer) (to )?(record|check|ask|read|observation)s?)\b.*"
+)
 OUTCOME = re.compile(
     r"\b(\w*poor|poverty|pobre\w*|pauvre\w*|quint|quintil\w*|decil\w*|percentil\w*|tercil\w*)\b"
 )
@@ -49,7 +53,7 @@ _MONEY = (
 )
 _BAND = r"(grp|groups?|bands?|brackets?|class|cat|category|range|level|tramo|tranche)"
 MONEY = re.compile(rf"\b{_MONEY}\b")
-MONEY_BANDS = re.compile(rf"\b(({_MONEY}|inc) ?{_BAND}\b|(tramo|tranche) (de )?{_MONEY})")
+MONEY_BANDS = re.compile(rf"\b((?<!source of )({_MONEY}|inc) ?{_BAND}\b|(tramo|tranche) (de )?{_MONEY})")
 PLACE = re.compile(
     r"(region|province|state|district|county|department|zone|village|ward|municipality|commune|geo|admin)"
     r"( ?(code|no|\d))?"
@@ -72,6 +76,14 @@ def mentions(pattern: re.Pattern[str], name: str, text: str) -> bool:
 def is_opaque(text: str) -> bool:
     """Whether a column goes only by its place in the questionnaire, as s4q12 and hv215 do."""
     return bool(re.search(r"\d", text)) and not re.search(r"[^\W\d_]{4}", text.rpartition("/")[2])
+
+
+def without_groups(name: str, text: str) -> tuple[str, str]:
+    """A form's export puts its groups first, and "wealth/roof" is about the roof."""
+    if text != readable(name) or not re.fullmatch(r"(\w+/)+\w+", name):
+        return name, text
+    own = name.rpartition("/")[2]
+    return own, readable(own)
 
 
 def is_called(pattern: re.Pattern[str], name: str) -> bool:

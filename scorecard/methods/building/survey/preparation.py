@@ -116,7 +116,9 @@ def read_columns(
             reason = reason or ("Too many answers to read out" if too_many else "The same in every row")
         else:
             columns[name] = column
-            reason = reason or screening.by_shares(column) or leak(column, outcomes, orders)
+            reason = reason or screening.by_shares(column)
+            if name not in (region, size):
+                reason = reason or leak(column, outcomes, orders)
         if reason:
             set_aside[name] = reason
     return columns, set_aside

@@ -44,7 +44,7 @@ def by_values(cells: Cells, name: str, text: str, is_region: bool) -> str:
         return "An identifier"
     words = [str(value) for value in cells.spellings[cells.words][:MOST_CATEGORIES]]
     is_date = bool(words) and all(map(_DATE.fullmatch, words))
-    if is_date or _is_design(cells, name, text):
+    if is_date or _is_design(cells, *names.without_groups(name, text)):
         return "Part of the survey's design"
     if not cells.is_numeric:
         if _is_multiple_choice(cells):
@@ -66,7 +66,7 @@ def by_values(cells: Cells, name: str, text: str, is_region: bool) -> str:
         return "Part of income or spending, which cannot be asked in a minute"
     if mentions(names.LINE, name, text) and (_has_fractions(cells) or np.any(cells.numbers >= 100)):
         return "A poverty line"
-    if _is_worked_out(cells, distinct, name, text) or _are_ranks(words):
+    if _is_worked_out(cells, distinct, *names.without_groups(name, text)) or _are_ranks(words):
         return "An index, share or rank worked out from other answers, which an agent cannot ask"
     return ""
 
@@ -84,7 +84,7 @@ def _is_multiple_choice(cells: Cells) -> bool:
 
 
 def _is_design(cells: Cells, name: str, text: str) -> bool:
-    if is_called(names.OPENS_A_QUESTION, text):
+    if is_called(names.QUESTION, text):
         return False
     is_weight = mentions(names.WEIGHT, name, text) and (_has_fractions(cells) or np.any(cells.numbers > 2))
     return bool(is_weight or mentions(names.DESIGN, name, text) or is_called(names.SERIAL, name))
