@@ -144,9 +144,9 @@ class Matcher:
         """The question's index, or UNKNOWN or AMBIGUOUS."""
         return self._names.get(fold(str(name)), UNKNOWN)
 
-    def loosely(self, name: Any) -> int:
+    def loosely(self, name: Any, group_marks: str = "/") -> int:
         """For a question that no name fits: blind to punctuation, and to a form's groups ("home/roof")."""
-        whole, last_part = str(name), str(name).rpartition("/")[2]
+        whole, last_part = str(name), re.split(f"[{group_marks}]", str(name))[-1]
         return self._loose.get(_unpunctuated(whole), self._loose.get(_unpunctuated(last_part), UNKNOWN))
 
 

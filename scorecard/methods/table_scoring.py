@@ -59,12 +59,14 @@ def question_columns(
     tiers: list[list[list[int]]] = [[[] for _ in card.questions] for _ in range(5)]
     exported, own, plain, loose, labelled = tiers
     exported_names = _exported_names(card)
+    # ODK Central and Kobo also write "home-roof" and "home.roof". In other files "farm.size" is no size.
+    group_marks = "/" if {"KEY", "_uuid"}.isdisjoint(columns) else "/.-"
     for position, column in enumerate(columns):
         if (question := card.matcher.question(column)) >= 0:
             (own if str(column) == card.questions[question].column else plain)[question].append(position)
         elif column in exported_names:
             exported[exported_names[column]].append(position)
-        elif (question := card.matcher.loosely(column)) >= 0:
+        elif (question := card.matcher.loosely(column, group_marks)) >= 0:
             loose[question].append(position)
         elif labels and (question := card.matcher.question(labels.get(column, ""))) >= 0:
             labelled[question].append(position)

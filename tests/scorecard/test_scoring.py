@@ -186,3 +186,12 @@ def test_short_names_are_safe_and_distinct():
     names = ["size", "2nd home", "Año", "año", "كم", "How many fans does the household own?", "x" * 90]
     assert make_keys(names) == ["q_size", "q_2nd_home", "ano", "ano_2", "q5", "fans_own", "x" * 28]
     assert [letter(index) for index in (0, 25, 26, 46)] == ["A", "Z", "AA", "AU"]
+
+
+@pytest.mark.parametrize(("key", "mark"), [("KEY", "-"), ("_uuid", ".")])
+def test_a_form_server_may_put_groups_before_a_dash_or_a_point(key, mark):
+    card = small_card()
+    frame = pd.DataFrame({f"visit{mark}home{mark}{name}": [value] for name, value in GOOD.items()})
+    assert score_table(card, frame.assign(**{key: "a"})).score.tolist() == [score_answers(card, GOOD).score]
+    with pytest.raises(InputError, match="no column for"):
+        score_table(card, frame)
