@@ -34,6 +34,7 @@ class LeastSquares:
     basis: np.ndarray = field(repr=False)  # Q
     inverse_root: np.ndarray = field(repr=False)  # R^-1
     root_weights: np.ndarray = field(repr=False)
+    sampling_weights: np.ndarray = field(repr=False)
     blocks: np.ndarray | None = field(repr=False)
 
     @property
@@ -78,10 +79,16 @@ class BiasReducedErrors(Errors):
     adjusted_basis: np.ndarray = field(repr=False)  # (I - H_g)^-1/2 Q_g
 
     def df(self, contrast: ArrayLike) -> float:
-        """Bell and McCaffrey's tr(P)^2 / tr(P^2), for P_gh = a_g' (I - H)_gh a_h, without forming P."""
+        """Bell and McCaffrey's tr(P)^2 / tr(P^2), for P_gh = a_g' (I - H)_gh a_h, without forming P.
+
+        A sampling weight makes a cluster count for more without making it less noisy, so each a_g is
+        scaled by the root of its cluster's mean weight. Heavy clusters then leave fewer degrees.
+        """
         layout = self.layout
         direction = self.fit.inverse_root.T @ np.asarray(contrast, dtype=float)
         loading = self.adjusted_basis @ (direction / np.linalg.norm(direction))
+        heaviness = layout.cluster_totals(self.fit.sampling_weights) / np.bincount(layout.codes)
+        loading *= np.sqrt(heaviness)[layout.codes]
         on_columns = layout.cluster_totals(self.fit.basis * loading[:, None])
         on_blocks, block_products = layout.block_products(loading, on_columns)
         explained = (on_columns**2).sum(axis=1) + on_blocks
@@ -96,17 +103,19 @@ def least_squares(
     outcome: ArrayLike,
     *,
     weights: ArrayLike | None = None,
+    precisions: np.ndarray | float = 1.0,
     blocks: ArrayLike | None = None,
     names: Sequence[str] | None = None,
 ) -> LeastSquares:
-    """Fit `outcome` on the columns of `design`. Weights must be positive.
+    """Fit `outcome` on the columns of `design`, by sampling `weights` times `precisions`, all positive.
 
     `blocks` are integer codes. Each gets an intercept that is not reported, so the design must
     then hold no constant. `names` name the columns in the message about a redundant one.
     """
     columns = np.asarray(design, dtype=float)
     rows, width = columns.shape
-    weight = np.ones(rows) if weights is None else np.asarray(weights, dtype=float)
+    sampling_weights = np.ones(rows) if weights is None else np.asarray(weights, dtype=float)
+    weight = sampling_weights * precisions
     root_weights = np.sqrt(weight)
     table = np.empty((rows, width + 1), order="F")
     table[:, :width] = columns
@@ -132,6 +141,7 @@ def least_squares(
         basis=(inverse_root.T @ table[:, :width].T).T,
         inverse_root=inverse_root,
         root_weights=root_weights,
+        sampling_weights=sampling_weights,
         blocks=codes,
     )
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import stdtrit
 
 from core.errors import InputError
 from evaluation.methods.robust import cr2, jackknife, least_squares, robust_errors
@@ -65,11 +66,27 @@ def test_cr2_and_its_degrees_of_freedom_equal_the_full_matrices(layout, weighted
         adjustment = kept / np.sqrt(values[values > 1e-9]) @ kept.T
         columns.append(annihilator[:, rows] @ adjustment @ (contrast @ solver[: len(contrast), rows]))
     loadings = np.array(columns)
-    eigenvalues = np.linalg.eigvalsh(loadings @ loadings.T)
+    scaled = loadings * np.sqrt([[np.mean(fit.root_weights[rows] ** 2)] for rows in members])
+    eigenvalues = np.linalg.eigvalsh(scaled @ scaled.T)
     errors = cr2(fit, clusters)
 
     assert errors.se(contrast) == pytest.approx(np.linalg.norm(loadings @ outcome), rel=1e-8)
     assert errors.df(contrast) == pytest.approx(eigenvalues.sum() ** 2 / (eigenvalues**2).sum(), rel=1e-8)
+
+
+@pytest.mark.parametrize(("kind", "power"), [("weights", 0), ("precisions", -0.5)])
+def test_intervals_cover_with_blocks_and_very_uneven_clusters(kind, power):
+    rng = np.random.default_rng(1)
+    village = np.arange(24)
+    covered = []
+    for _ in range(2000):
+        uneven = rng.lognormal(0, 1.5, 24)
+        outcome = rng.normal(size=24) * uneven**power
+        fit = least_squares(village[:, None] % 2, outcome, blocks=village // 6, **{kind: uneven})
+        errors = cr2(fit)
+        covered.append(abs(fit.coefficients[0]) < stdtrit(errors.df([1]), 0.95) * errors.se([1]))
+
+    assert 0.885 < np.mean(covered) < 0.93
 
 
 def test_matched_pairs_give_the_paired_t_test():

@@ -178,7 +178,7 @@ def _maximise(data: Observations, names: tuple[str, ...]) -> tuple[LeastSquares,
     fitted = data.exposure * np.exp(predictor)
     for _ in range(NEWTON_STEPS):
         working = predictor + counts / fitted - 1
-        fit = least_squares(design, working, weights=data.weights * fitted, names=names)
+        fit = least_squares(design, working, weights=data.weights, precisions=fitted, names=names)
         step = working - fit.residuals - predictor
         if np.abs(step).max() < 1e-8:
             return fit, fitted
