@@ -10,9 +10,9 @@ GUIDE = Path(__file__).parents[2] / "docs/guides/evaluator.md"
 
 def test_the_guides_notebook_does_not_take_handouts_for_impact(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    survey = simulate_survey(600, 8, seed=4).drop(columns="region")
+    survey = simulate_survey(600, 8, seed=4).rename(columns={"size": "members"})
     survey["goats"] = np.digitize(survey.welfare * np.resize([0.5, 1, 2], 600), [80, 160])
-    survey.assign(welfare=20 * survey.welfare).drop(columns="village").to_csv("survey.csv", index=False)
+    survey.assign(welfare=20 * survey.welfare).to_csv("survey.csv", index=False)
     served = survey.village % 2
     baseline = survey.assign(household=survey.index)
     assigned = {"site": survey.village, "arm": np.where(served, "Goats", "Control"), "stratum": "All"}
@@ -20,7 +20,7 @@ def test_the_guides_notebook_does_not_take_handouts_for_impact(tmp_path, monkeyp
     baseline.to_csv("baseline.csv", index=False)
     noise = survey.sample(frac=1, random_state=0).count_1.to_numpy()
     follow_up = baseline.assign(
-        goats=baseline.goats + 2 * served, count_1=noise, size=survey["size"] + survey.index % 2
+        goats=baseline.goats + 2 * served, count_1=noise, members=survey.members + survey.index % 2
     )
     follow_up[:19:-1].to_csv("follow_up.csv", index=False)
     notebook = {}
