@@ -17,7 +17,7 @@ from evaluation.methods.robust import COLLINEAR, LeastSquares, least_squares
 # The second slope costs one cluster. With this many beyond those that arms and blocks take, it widens
 # an interval by about a twentieth where villages are alike; with fewer, the cost outgrows the gain.
 SPARE_CLUSTERS = 15
-CLUSTER_BASELINE_NOTE = "The regression has a slope on each cluster's mean baseline, beside each row's own."
+CLUSTER_BASELINE_NOTE = "For precision, this allows for each cluster's mean baseline as well as each row's."
 
 
 def adjusted_fit(

@@ -57,7 +57,7 @@ def figures(result: Impact) -> list[Figure]:
     benefit = "Assumed" if result.belief.rules_out_harm else chance(result.estimates["impact"].p_benefit)
     return [
         Figure("Impact", size, f"{interval_name(result.level)} {between}"),
-        Figure("Chance of benefit", benefit, f"{result.better} is better"),
+        Figure("Chance of benefit", benefit, f"where a {result.better} outcome is better"),
     ]
 
 

@@ -195,10 +195,11 @@ def _sensitivity(result: Pooled) -> list[Block]:
     chances = [fit["effect"].p_benefit for fit in fits.values()]
     ratio = max(widths) / min(widths)
     how_much = "a great deal" if ratio > 2 else "somewhat" if ratio > 1.2 else "little"
+    least, most = chance(min(chances)), chance(max(chances))
+    benefit = f"stays {least}" if least == most else f"runs from {least} to {most}"
     sentence = (
         f"The priors matter {how_much} here. Among those below, the widest interval for the average effect "
-        f"is {ratio:.1f} times the narrowest, and its chance of benefit runs from "
-        f"{chance(min(chances))} to {chance(max(chances))}."
+        f"is {ratio:.1f} times the narrowest, and its chance of benefit {benefit}."
     )
     header = ["Priors", "Average effect", "Spread", "Benefit on average", "Benefit in a new site"]
     return [sentence, Table("The same data under other priors", header, rows)]

@@ -37,7 +37,9 @@ def sections(checks: Checks) -> list[Section]:
 def sections_for_report(checks: Checks) -> list[Section]:
     """What a reader who has only the report needs in order to judge the study."""
     sizes, *others, trends = sections(checks)
-    design = Section("The study", [_design(checks.cohort.study), *sizes.blocks])
+    cards = dict.fromkeys(f"“{version.card.name}”" for version in checks.cohort.measures.line.versions)
+    scored = f"Interviews are scored with the card {listed(list(cards))}."
+    design = Section("The study", [f"{_design(checks.cohort.study)} {scored}", *sizes.blocks])
     return [design, *others, *([trends] if checks.trends or not checks.cohort.study.randomised else [])]
 
 

@@ -57,28 +57,37 @@ def study_report(analysis: Analysis, result: Result, report: Report) -> Report:
     control = context["arms"][0]
     figures = [_figure(f"{arm} against {control}", each, unit, result.level) for arm, each in effects.items()]
     if len(effects) == 1:
-        figures.append(
-            Figure(
-                "Chance of benefit",
-                chance(next(iter(effects.values())).p_benefit),
-                f"{outcome.better} is better",
-            )
-        )
+        benefit = f"that it {'lowered' if outcome.better == 'lower' else 'raised'} {outcome.phrase}"
+        figures.append(Figure("Chance of benefit", chance(next(iter(effects.values())).p_benefit), benefit))
     line = f", poverty line: {context['line']}" if outcome.key == LIKELIHOOD else ""
     # The study settled the unit of assignment, so advice on naming it is out of place.
     notes = [note for note in own.notes if "name that column" not in note]
     # What was fitted is no caution, so it must not stand among them.
     fitted = [note for note in notes if note.startswith(CLUSTER_BASELINE_NOTE)]
-    method = [Section("What was fitted", fitted, technical=True)] if fitted else []
+    method = Section("What was fitted", [_method(analysis), *fitted], technical=True)
     checks = sections_from_json(context.get("checks", []))
     return replace(
         report,
         headline=headline,
         figures=figures,
         notes=[*context["cautions"], *(note for note in notes if note not in fitted)],
-        sections=[*_card_sections(found, outcome, result.level), *method, *own.sections, *checks],
+        sections=[*_card_sections(found, outcome, result.level), method, *own.sections, *checks],
         source=f"{found['households']:,} households, {' to '.join(context['rounds'])}{line}",
     )
+
+
+def _method(analysis: Analysis) -> str:
+    """So that a reader who has only the report can say how the effect was estimated."""
+    options = analysis.options
+    if analysis.kind == "did":
+        how = f"Difference in differences ({options['model']} model), on households seen both times"
+    else:
+        measure = "change" if analysis.kind == "pool" and not analysis.context["randomised"] else "outcome"
+        how = f"A regression of each household's {measure} on its arm"
+        adjusted = [options[name] for name in ("baseline", "block") if options.get(name)]
+        how += f", allowing for its {listed(adjusted)}" if adjusted else ""
+        how += ", in each region; the regions are then pooled" if analysis.kind == "pool" else ""
+    return f"{how}. The interval treats each {analysis.context['unit']} as one independent unit."
 
 
 def _rounded(effect: Estimate, value: float) -> str:

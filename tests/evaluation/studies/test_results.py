@@ -284,6 +284,8 @@ def test_the_report_stands_alone_and_its_data_and_command_repeat_it(
         ["Roofs", "6", "60", "60", "60"],
     ]
     assert {"Were the arms alike at baseline?", "Who was lost?"} < set(sections)
+    assert f"the card “{small_card().name}”" in sections["The study"][0]
+    assert "on its arm, allowing for its baseline and stratum" in sections["What was fitted"][0]
 
     monkeypatch.chdir(tmp_path)
     (tmp_path / "table.csv").write_bytes(pages.get(f"{address}table.csv").content)
