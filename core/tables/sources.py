@@ -138,7 +138,11 @@ def _members(archive: zipfile.ZipFile) -> dict[PurePosixPath, zipfile.ZipInfo]:
 
 
 def _main_member(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
-    tables = {path: each for path, each in _members(archive).items() if TABLE_ENDING.fullmatch(path.suffix)}
+    members = _members(archive)
+    tables = {path: each for path, each in members.items() if TABLE_ENDING.fullmatch(path.suffix)}
+    # pandas packs survey.zip as one file, called "survey".
+    if len(members) == 1 and not next(iter(members)).suffix:
+        tables = members
     if not tables:
         raise InputError(f"{name} holds no table. {SAVE_AS}")
     tables = {path: member for path, member in tables.items() if path.suffix.lower() != ".txt"} or tables

@@ -50,6 +50,7 @@ SAVED_AS = {
     "header again": CLEAN.replace("008", "id,village,toilet\n008").encode(),
     "spaces before quotes": CLEAN.replace("Mopti", ' "Mopti"').encode(),
     "gzip": gzip.compress(CLEAN.encode()),
+    "pandas zip": zipped({"survey": CLEAN}),
     "Central zip": zipped({"form-members.csv": "a,b\n1,2", "form.csv": CLEAN, "__MACOSX/._form.csv": "x"}),
     "Excel with units and a total, away from A1": workbook(
         Data=[
