@@ -41,6 +41,7 @@ RECORDS = [
     "roof,radio,tv,size\nGood,Yes,No,3\nPoor,No,Yes,2\nAverage,Yes,Yes,",
     "household,site,tv,size\nAna,Gao,No,3\nBo,San,Yes,2\nTotal,Gao,Yes,5",
     "remark,site,tv\n,Gao,No\n,San,Yes\nNote: moved,Gao,No",
+    "remark,household,size,rooms\n,H1,2,1\n,H2,3,2\nNote: moved,H3,4,1",
 ]
 
 
