@@ -1,12 +1,12 @@
 """Cut-offs on a programme's own households, each counted as poor by its likelihood."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analytics.figures.counted import Counted
-from analytics.figures.counting import Counter
+from analytics.figures.counting import Counter, Latest
 from analytics.figures.filters import Filters, Window
 from analytics.figures.portfolio import Portfolio, SharedLine
 from analytics.methods.rates import Rate
@@ -53,16 +53,25 @@ def version_for(portfolio: Portfolio, line_name: str, number: int | None) -> Sha
     return SharedLine(line.name, line.title, [line.versions[position]], [line.lines[position]])
 
 
+def _staying(portfolio: Portfolio, window: Window, line: SharedLine, filters: Filters) -> Counted:
+    """Those who have not left, weighted to stand for no one who has."""
+    counter = Counter(portfolio)
+    latest = counter.latest(window)
+    stays = portfolio.households.left.take(portfolio.snapshot.family.take(latest.rows)) >= portfolio.today
+    if counter.draws.governing(latest.rows)[0]:
+        # Those of a draw who left stand for the others who did.
+        weighed = counter.weigh(latest, line).only(stays)
+    else:
+        weighed = counter.weigh(Latest(Window("", first=portfolio.today), latest.rows[stays]), line)
+    return replace(weighed, window=window).only(portfolio.passing(weighed.rows, filters))
+
+
 def targeting(
     portfolio: Portfolio, window: Window, filters: Filters, goal: Goal, card: int | None = None
 ) -> Targeting | None:
     """Among households that have not left, by their latest interview. None if none is scored."""
-    counter, line = Counter(portfolio), version_for(portfolio, filters.line, card)
-    version = line.versions[0]
-    counted = counter.count_in(window, line, filters)
-    counted = counted.only(
-        portfolio.households.left.take(portfolio.snapshot.family.take(counted.rows)) >= portfolio.today
-    )
+    line = version_for(portfolio, filters.line, card)
+    version, counted = line.versions[0], _staying(portfolio, window, line, filters)
     other_card = int((portfolio.interviews.version.take(counted.rows) != version.row.pk).sum())
     unscored = int((~counted.scored).sum()) - other_card
     counted = counted.only(counted.scored)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from core.models import AuditEntry
+from fieldwork.actions.programmes import change_programme
 from fieldwork.definition import definition_of
 from fieldwork.models import Programme, Visit
 from tests.analytics.interviews import NATIONAL, enlist, load, mean_likelihood, scored
@@ -46,6 +47,16 @@ def test_the_poor_reached_and_missed_are_sums_of_likelihoods(households, ask):
     assert result["chosen"]["poor_missed"] * result["households"] == pytest.approx(
         NATIONAL[50] + NATIONAL[70]
     )
+
+
+@pytest.mark.parametrize("period", [{}, {"from": "2023-01-01", "to": "2023-12-31"}])
+def test_a_budget_is_not_spent_on_those_who_left(team, programme, households, ask, period):
+    change_programme(None, programme, complete_list=True)
+    enlist(team.manager, [{"household": f"N{n}", "site": "North"} for n in range(3)])
+    enlist(team.manager, [{"household": f"X{n}", "site": "North", "left": "2023-03-01"} for n in range(12)])
+    # North's three scored households stand for its six, and South's one for itself.
+    result = ask("targeting", budget=5, **period)
+    assert (result["households"], result["chosen"]["cutoff"]) == (pytest.approx(7), 50)
 
 
 def test_the_list_has_personal_details_only_for_those_who_may_and_ask(team, households, ask):
