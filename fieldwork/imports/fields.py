@@ -33,6 +33,12 @@ DATE_NAMES = """interview_date date_of_interview survey_date date_of_survey visi
     today start starttime end endtime submissiondate submission_time"""
 VILLAGE_NAMES = "village villagename community"
 
+
+def _dates_of(events: str) -> str:
+    """Offices write "Exit date", "Date of exit", "Date exited" or "Exited on"."""
+    return " ".join(f"date_{event} {event}_on {event}_date date_of_{event}" for event in events.split())
+
+
 SITE = Field("site", "Site", "site_code site_id site_name branch branch_code branch_name office", True)
 HOUSEHOLD_UUID = Field("household_uuid", "Household UUID")
 DETAILS = (
@@ -81,15 +87,14 @@ HOUSEHOLD_FIELDS = (
     Field(
         "joined",
         "Date of joining",
-        "date_joined joined_on join_date joining_date date_of_joining activation_date enrolment_date "
-        "enrollment_date registration_date date_registered member_since client_since date_opened "
-        "opening_date start_date",
+        _dates_of("joined join joining activation activated enrolment enrollment enrolled")
+        + f" {_dates_of('registration registered')} member_since client_since"
+        + f" {_dates_of('opened opening')} start_date",
     ),
     Field(
         "left",
         "Date of leaving",
-        "date_left left_on leaving_date date_of_leaving exit_date closed_date date_closed "
-        "closing_date end_date",
+        _dates_of("left leaving exit exited dropout dropped_out closed closing closure") + " end_date",
     ),
     HOUSEHOLD_UUID,
     *DETAILS,

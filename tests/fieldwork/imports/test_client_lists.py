@@ -1,5 +1,7 @@
 import datetime
 
+import pytest
+
 from core.models import Site
 from fieldwork.models import Household, PersonalDetails
 
@@ -32,6 +34,17 @@ def test_a_banks_headers_and_another_letter_case(run):
         "0101",
         datetime.date(2024, 1, 25),
         {"Sex": "M"},
+    )
+
+
+@pytest.mark.parametrize(
+    "dates", ["Date Enrolled,Date Exited", "Date of registration,Date of exit", "Activated on,Drop-out date"]
+)
+def test_dates_of_joining_and_leaving_are_found_in_any_word_order(run, dates):
+    run("import_households", f"Client No.,{dates}\n1,2024-01-25,2025-03-04\n")
+    assert Household.objects.values_list("joined", "left").get() == (
+        datetime.date(2024, 1, 25),
+        datetime.date(2025, 3, 4),
     )
 
 
