@@ -107,6 +107,15 @@ def test_lists_search_duplicates_and_visits_that_fail(new_tablet, programme, tea
     tablet.sees("No visits are due")
 
 
+def test_a_code_typed_without_its_zeros_finds_its_household_first(new_tablet, programme, team):
+    for code, name in [("00125", "Ménage Fleuve"), ("01250", "Ménage Colline")]:
+        stored(team.manager, household=code, details={"name": name})
+    tablet = new_tablet().sign_in()
+    tablet.begin("1250", "Ménage Fleuve")
+    expect(tablet.page.locator(".row .title")).to_have_text(["Ménage Colline", "Ménage Fleuve"])
+    expect(tablet.page.locator(".row").first).to_contain_text("01250")
+
+
 def test_a_correction_to_a_listed_household_leaves_no_second_one(new_tablet, programme, team):
     stored(team.manager, household="H-1", details={"name": "Ménage Fleuve"})
     tablet = new_tablet().sign_in()

@@ -14,6 +14,11 @@ function codeKey(code) {
   return fold(code).replace(/ /g, "");
 }
 
+/** People say and type "125" for "00125". */
+function unpadded(code) {
+  return codeKey(code).replace(/(^|\D)0+(?=\d)/g, "$1");
+}
+
 function nameKey(name) {
   return fold(name).split(" ").sort().join(" ");
 }
@@ -28,12 +33,12 @@ export function mentions(text, typed) {
 /** Gives a search function. Every typed word must occur in the code or the name; exact codes lead. */
 export function searcher(households) {
   const entries = households.map((household) => {
-    const code = codeKey(household.code);
-    return { household, code, text: `${code} ${fold(household.name)}` };
+    const text = `${codeKey(household.code)} ${fold(household.name)}`;
+    return { household, code: unpadded(household.code), text };
   });
   return (typed) => {
     const words = fold(typed).split(" ");
-    const code = codeKey(typed);
+    const code = unpadded(typed);
     const found = entries.filter(({ text }) => words.every((word) => text.includes(word)));
     found.sort((one, other) => (other.code === code) - (one.code === code));
     return found.map((entry) => entry.household);
@@ -60,14 +65,14 @@ function namesAlike(one, other) {
   return editDistance(one, other) <= slips;
 }
 
-/** The same code, or nearly the same name in the same site. */
+/** Those with the same code, then those with nearly the same name in the same site. */
 export function likelyDuplicates(households, candidate, codesPerSite) {
-  const code = codeKey(candidate.code);
+  const code = unpadded(candidate.code);
   const name = nameKey(candidate.name);
-  return households.filter((household) => {
-    if (household.uuid === candidate.uuid) return false;
-    const sameSite = (household.site ?? "") === (candidate.site ?? "");
-    if (codeKey(household.code) === code && (sameSite || !codesPerSite)) return true;
-    return sameSite && namesAlike(name, nameKey(household.name));
-  });
+  const sameSite = (one) => (one.site ?? "") === (candidate.site ?? "");
+  const sameCode = (one) => unpadded(one.code) === code && (sameSite(one) || !codesPerSite);
+  return households
+    .filter((one) => one.uuid !== candidate.uuid)
+    .filter((one) => sameCode(one) || (sameSite(one) && namesAlike(name, nameKey(one.name))))
+    .sort((one, other) => sameCode(other) - sameCode(one));
 }
