@@ -76,8 +76,8 @@ def distribution_chart(line: Line) -> Chart | None:
 def cutoff_chart(table: CutoffTable, chosen: int) -> Chart:
     fields = {
         "Share of the poor reached": "poverty_accuracy",
-        "Poor among the targeted": "poor_among_targeted",
-        "Share of all targeted": "targeted",
+        "Poor among the served": "poor_among_targeted",
+        "Share of all served": "targeted",
     }
     points = [(name, row.cutoff, getattr(row, field)) for name, field in fields.items() for row in table.rows]
     curves = {

@@ -27,9 +27,8 @@ from scorecard.views.frame import card_context, content_context, get_card
 
 def _publish(request: MemberRequest, definition: Definition) -> HttpResponse:
     card = publish_card(request.user, request.user.organisation, definition)
-    messages.success(
-        request, f"{card} is published. Programmes keep their own version until a manager changes it."
-    )
+    earlier = " Programmes keep their own version until a manager changes it." if card.version > 1 else ""
+    messages.success(request, f"{card} is published.{earlier}")
     return redirect(card)
 
 
