@@ -19,7 +19,7 @@ class HouseholdSearch(serializers.Serializer):
         required=False, help_text="Part of a code or, if you may see those, a name or phone."
     )
     site = serializers.CharField(required=False, help_text="A site's code. The sites below it are included.")
-    flagged = serializers.BooleanField(default=False, help_text="Only those whose code another one has too.")
+    flagged = serializers.BooleanField(default=False, help_text="Only those whose code waits for a check.")
 
 
 class InterviewSearch(serializers.Serializer):

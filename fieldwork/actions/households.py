@@ -29,7 +29,7 @@ def namesakes(household: Household) -> HouseholdQuerySet:
 def edit_household(
     actor: User, household: Household, fields: Mapping[str, Any], details: Mapping[str, Any] | None = None
 ) -> Household:
-    """Set fields as given, blanks included. `flagged=False` says that its namesakes are other families."""
+    """Set fields as given, blanks included. `flagged=False` says that it is a family of its own."""
     stamp = take_turn(household.programme_id).stamp
     household.refresh_from_db()
     old_key, old_site_id = household.key, household.site_id

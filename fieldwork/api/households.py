@@ -43,9 +43,7 @@ class HouseholdChanges(serializers.Serializer):
     attributes = serializers.DictField(
         child=serializers.CharField(), required=False, help_text="Replaces them all."
     )
-    flagged = serializers.BooleanField(
-        required=False, help_text="False says that its namesakes are other families."
-    )
+    flagged = serializers.BooleanField(required=False, help_text="False says that it is a family of its own.")
     details = PersonalDetails(required=False)
 
     def validate_attributes(self, sent: dict[str, str]) -> dict[str, str]:

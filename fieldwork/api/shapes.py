@@ -44,7 +44,7 @@ class HouseholdFields(AboutHousehold):
 
 class StoredHousehold(HouseholdFields):
     flagged = serializers.BooleanField(
-        help_text="Another household has its code, and nobody has checked yet."
+        help_text="Its code is shared, or came from ODK though the list is complete. Nobody has checked yet."
     )
     merged_into = serializers.UUIDField(allow_null=True)
 

@@ -40,7 +40,7 @@ class SearchForm(forms.Form):
 class HouseholdSearchForm(SearchForm):
     def __init__(self, user: User, data: Any) -> None:
         super().__init__(user, data)
-        self.offer("flagged", "Show", "All households", [("yes", "Those that share a code")])
+        self.offer("flagged", "Show", "All households", [("yes", "Those with a code to check")])
 
 
 class InterviewSearchForm(SearchForm):

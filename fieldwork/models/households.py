@@ -36,7 +36,8 @@ class Household(models.Model):
     joined = models.DateField(null=True, blank=True)
     left = models.DateField(null=True, blank=True)
     attributes = models.JSONField(default=dict, blank=True)  # {name: text}
-    flagged = models.BooleanField(default=False)  # its code was already taken, and nobody has checked yet
+    # Its code was already taken, or came from ODK though the list is complete, and nobody has checked yet.
+    flagged = models.BooleanField(default=False)
     # The household that stands for this one now: always the end of a chain of merges, never a middle link.
     # Interviews keep pointing here, which is what lets a merge be undone.
     merged_into = models.ForeignKey(

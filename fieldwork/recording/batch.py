@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from core.errors import InputError
 from fieldwork.definition import Definition
-from fieldwork.models import Interview, KeptSubmission
+from fieldwork.models import Interview, KeptSubmission, Source
 from fieldwork.recording.history import History, Stored
 from fieldwork.recording.keeping import Refused, find_tombstones, interview_mark, keep, kept_id
 from fieldwork.recording.moves import follow_move
@@ -157,6 +157,8 @@ class Batch:
         if entry is None:
             entry = self.register.add(submission, site_id)
             entry.attributes = submission.attributes
+            # ODK lists no households, so a code that a complete list lacks may be a slip.
+            entry.flagged |= self.programme.complete_list and submission.sender.source == Source.OPENROSA
         elif (
             submission.renames
             and submission.revises

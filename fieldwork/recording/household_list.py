@@ -123,6 +123,8 @@ def _apply(register: Register, listing: Listing, site_id: int | None) -> tuple[E
     entry.attributes = _updated(entry.attributes, listing.attributes)
     if found is entry and listing.household_uuid:
         register.rename(entry, listing.household, site_id or entry.site_id)
+    if found is entry and entry.flagged:  # the list now vouches for its code
+        entry.flagged = register.has_namesake(entry)
     register.note_details(entry, listing.details)
     if found is None:
         return entry, "added"

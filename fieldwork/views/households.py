@@ -49,6 +49,7 @@ def household_page(request: MemberRequest, slug: str, uuid: UUID) -> HttpRespons
         "attributes": sorted(household.attributes.items()),
         "interviews": with_names(interviews.exclude(state=State.SUPERSEDED)).order_by("-date", "-pk")[:500],
         "merges": merges.select_related("source__programme", "target", "author"),
+        "shares_code": household.flagged and namesakes(household).exists(),
         "namesakes": _listed(namesakes(household).visible_to(request.user))[:PAGE_ROWS],
     }
     return page(request, household.programme, "household", **context)
@@ -59,9 +60,8 @@ def edit(request: MemberRequest, slug: str, uuid: UUID) -> HttpResponse:
     household = _household(request, slug, uuid)
     if "keep_apart" in request.POST:
         edit_household(request.user, household, {"flagged": False})
-        messages.success(
-            request, "They stay separate. Give one a new code, so that agents can tell them apart."
-        )
+        apart = "They stay separate. Give one a new code, so that agents can tell them apart."
+        messages.success(request, apart if namesakes(household).exists() else "It stays on the list.")
         return redirect(household)
     form = HouseholdForm(request.user, household, posted(request))
     if form.is_valid():

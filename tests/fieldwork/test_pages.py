@@ -7,6 +7,7 @@ from fieldwork.actions.extra_questions import save_extra_question
 from fieldwork.actions.programmes import change_programme
 from fieldwork.models import Household, Interview, KeptSubmission, Source
 from scorecard.actions.cards import publish_card
+from tests.analytics.interviews import enlist
 from tests.fieldwork.programmes import (
     ANSWERS,
     BETTER_OFF,
@@ -236,6 +237,24 @@ def test_a_code_from_odk_that_was_not_listed_is_marked_until_it_is_merged(team):
     assert f"{slip.household.get_absolute_url()}merge/" in pages.get(slip.get_absolute_url()).text
     submit(pages, f"{slip.household.get_absolute_url()}merge/?q=H-1", target=listed.pk, reason="Mistyped")
     assert "New household" not in pages.get(f"{LOANS}interviews/").text
+
+
+def test_a_code_from_odk_that_a_complete_list_lacks_waits_for_review(team, programme):
+    listed = stored(team.manager).household
+    record(team.agent, item("early", household="H-2"), source=Source.OPENROSA)
+    change_programme(None, programme, complete_list=True)
+    record(team.agent, item("registered", household="H-3"), source=Source.TABLET)
+    typed = [item(code, household=code) for code in ("H-1", "H-11", "H-12", "H-13")]
+    record(team.agent, *typed, source=Source.OPENROSA)
+    pages = pages_as(team.manager)
+    slip, new, late = pages.get(f"{LOANS}review/").context["flagged"]["rows"]
+    assert [slip.code, new.code, late.code] == ["H-11", "H-12", "H-13"]
+    assert "not on the client list" in pages.get(slip.get_absolute_url()).text
+
+    submit(pages, f"{slip.get_absolute_url()}merge/?q=H-1", target=listed.pk, reason="Mistyped")
+    pages.post(f"{new.get_absolute_url()}edit/", {"keep_apart": ""})
+    enlist(team.manager, [{"household": "H-13"}])
+    assert "Nothing waits for you" in pages.get(f"{LOANS}review/").text
 
 
 @pytest.mark.parametrize(("size", "answer", "told"), [(4, "B", False), (7, "B", True), (7, "", False)])
