@@ -45,7 +45,8 @@ def means_no_answer(label: str, codes: Mapping[str, float]) -> bool:
 def missing_codes(numbers: np.ndarray, *, outcome: bool = False) -> np.ndarray:
     """Which unlabelled numbers are codes that lie far from all the others. The user must be told of them.
 
-    An `outcome`'s extremes move the estimate, so there a code must lie further off, and one must be repeated.
+    An `outcome`'s extremes move the estimate, so there a code must lie further off. One must also be
+    repeated, or be such as -99 or 999, since a real outlier is easily -7 or 97.
     """
     suspect, real = _suspects(numbers, small_codes=not outcome)
     if not real.size or (low := real.min()) == (high := real.max()):
@@ -53,7 +54,9 @@ def missing_codes(numbers: np.ndarray, *, outcome: bool = False) -> np.ndarray:
     reach = 3 * (high - low)
     floor, ceiling = (low - reach, high + reach) if outcome else (10 * low, 1.5 * high)
     far = suspect & np.where(numbers < 0, (low >= 0) | (numbers < floor), numbers > ceiling)
-    return far & (not outcome or len(np.unique(numbers[far])) < np.count_nonzero(far))
+    codes, counts = np.unique(numbers[far], return_counts=True)
+    certain = (counts > 1) | (codes < min(floor, -10)) | (codes > 100)
+    return far & (not outcome or certain.any())
 
 
 def missing_answers(numbers: np.ndarray, counts: np.ndarray) -> np.ndarray:

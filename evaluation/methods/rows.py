@@ -36,7 +36,7 @@ class Rows:
         return values
 
     def measures(self, column: str) -> np.ndarray:
-        """Numbers, among which a repeated -99 or 999 that lies far from all the others is a gap."""
+        """Numbers, among which a -99 or 999 that lies far from all the others is a gap."""
         values = self.numbers(column)
         gaps = missing_codes(values, outcome=True)
         for code in np.unique(values[gaps]):
