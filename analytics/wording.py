@@ -134,7 +134,7 @@ def cautions(figures: Overview, filters: Filters) -> list[str]:
     sites = collection.empty_sites
     if figures.sites_visited:
         notes.append(only_some_sites(figures.sites_visited))
-        if sites and figures.weights != "given":
+        if sites and figures.counts_leave_sites_out:
             notes.append(f"The counts of the poor leave out {listed(sites)}.")
     elif figures.clusters:
         notes.append(f"The range allows for a sample of {figures.clusters:,} clusters of neighbours.")

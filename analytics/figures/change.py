@@ -96,7 +96,7 @@ def compare(portfolio: Portfolio, before: Window, after: Window, filters: Filter
         samples = first.clustered(filters), second.clustered(filters)
         everyone = two_sample_change(line.lookup, *samples, filters, _years(portfolio, first, second))
     visited = start.sites_visited(filters) if same else None
-    continuing, entrants = second.rates(filters, _entrants(portfolio, second, before), 2)
+    continuing, entrants = second.rates(filters, _entrants(portfolio, whole_first, second), 2)
     return Comparison(
         before=before,
         after=after,
@@ -133,11 +133,13 @@ def _cards(counted: Counted) -> set[int]:
     return set((np.flatnonzero(cells) // SCORES).tolist())
 
 
-def _entrants(portfolio: Portfolio, second: Counted, before: Window) -> np.ndarray:
+def _entrants(portfolio: Portfolio, first: Counted, second: Counted) -> np.ndarray:
     """Who joined after the first window. Without a date of joining, a family joins at its first interview."""
-    snapshot = portfolio.snapshot
+    snapshot, before = portfolio.snapshot, first.window
     first_seen = np.zeros(len(portfolio.households), np.int32)
     first_seen[snapshot.family.take(snapshot.first_rows)] = portfolio.interviews.day.take(snapshot.first_rows)
+    # An interview that names its round may have been made after the round's end.
+    first_seen[snapshot.family.take(first.rows)] = EARLIEST
     family = snapshot.family.take(second.rows)
     joined, seen = portfolio.households.joined.take(family), first_seen.take(family)
     return ((joined == EARLIEST) | (joined > before.last)) & (seen > before.last)

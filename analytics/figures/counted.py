@@ -19,7 +19,10 @@ Basis = Literal["interviewed", "given", "sites", "drawn"]
 
 @dataclass(frozen=True)
 class Counted:
-    """The interviews that count, as rows and as a sample. `population` is by site, where it is known."""
+    """The interviews that count, as rows and as a sample. `population` is by site, where it is known.
+
+    `drawn` tells of each family whether it is in the random sample. Weights times `scale` count households.
+    """
 
     window: Window
     line: SharedLine
@@ -31,6 +34,8 @@ class Counted:
     empty_sites: list[int] = field(default_factory=list)
     clusters: Clusters | None = None
     sites_drawn: bool = False
+    drawn: np.ndarray | None = None
+    scale: float = 1.0
 
     @cached_property
     def scored(self) -> np.ndarray:

@@ -78,11 +78,19 @@ class Counter:
             for one, part in zip(windows, parts, strict=True)
             if len(part)
         ]
+        found.sort(key=lambda latest: (latest.window.round == NONE, latest.window.first))
+        found = [Latest(latest.window.within(window), latest.rows) for latest in found]
         self._count_active([latest.window for latest in found])
-        return sorted(found, key=lambda latest: (latest.window.round == NONE, latest.window.first))
+        return found
 
     def count(self, latest: Latest, line: SharedLine, filters: Filters) -> Counted:
-        return self.weigh(latest, line).only(self.portfolio.passing(latest.rows, filters))
+        whole = self.weigh(latest, line)
+        if whole.sites_drawn or (whole.basis == "given" and self.portfolio.programme.complete_list):
+            # These weights let a site stand for others too, and its own counts must not.
+            wanted = self.portfolio.sites.within(filters.site)
+            if total := whole.sample.weights() @ (whole.scored & wanted.take(whole.site)):
+                whole = replace(whole, scale=float(self.population(whole) @ wanted / total))
+        return whole.only(self.portfolio.passing(latest.rows, filters))
 
     def count_in(self, window: Window, line: SharedLine, filters: Filters) -> Counted:
         return self.count(self.latest(window), line, filters)
@@ -106,7 +114,7 @@ class Counter:
         if portfolio.snapshot.has_weights:
             given = np.nan_to_num(portfolio.interviews.weight.take(rows), nan=1.0).clip(LEAST_WEIGHT)
             if (given != 1).any():
-                listed = self._population(counted) if complete else self._known(counted, scored)
+                listed = self.population(counted) if complete else self._known(counted, scored)
                 return self._in_clusters(
                     _with_given(counted, given, listed if complete else None), listed, scored
                 )
@@ -116,7 +124,7 @@ class Counter:
             return self._as_drawn(counted, draw, scored)
         if not (from_list or complete):
             return self._in_clusters(counted, self._known(counted, scored), scored)
-        population = self._population(counted)
+        population = self.population(counted)
         return self._in_clusters(_by_site(counted, "sites", scored, population), population, scored)
 
     def _in_clusters(self, counted: Counted, listed: np.ndarray, scored: np.ndarray) -> Counted:
@@ -167,16 +175,20 @@ class Counter:
     def _as_drawn(self, counted: Counted, draw: Draw, scored: np.ndarray) -> Counted:
         """A draw of single households has no clusters, once interviews have reached each of its sites."""
         portfolio, weights = self.portfolio, self.draws.weights(draw)
-        drawn = weights.take(portfolio.snapshot.family.take(counted.rows)) > 0
-        home = portfolio.sites.positions(portfolio.households.site)
-        population = np.bincount(home, weights, len(scored))
+        family = portfolio.snapshot.family.take(counted.rows)
+        counted = replace(counted, drawn=weights > 0)
+        drawn = weights.take(family) > 0
+        if portfolio.is_of_today and portfolio.programme.complete_list and not is_of_sites(draw):
+            population = self.population(counted).astype(float)
+        else:
+            population = self._drawn_population(counted, weights)
         if is_of_sites(draw) and population.any():
             # Those interviewed in other sites stand for themselves, so the drawn stand for that many fewer.
             population *= 1 - scored[population == 0].sum() / population.sum()
         population = np.maximum(population, scored)
         counted = _by_site(counted, "drawn", scored, population, drawn)
         if is_of_sites(draw):
-            listed = self._population(counted)
+            listed = self.population(counted)
             # A stray interview in a site that was not drawn does not stand for that site.
             scored = np.bincount(counted.site, counted.scored & drawn, len(scored))
             return replace(counted, clusters=Clusters(portfolio, "site", listed, scored), sites_drawn=True)
@@ -184,12 +196,21 @@ class Counter:
             return counted
         return replace(counted, clusters=Clusters(portfolio, "site", population, scored))
 
+    def _drawn_population(self, counted: Counted, weights: np.ndarray) -> np.ndarray:
+        """`population` as a draw's weights estimate it."""
+        portfolio, window = self.portfolio, counted.window
+        households, family = portfolio.households, portfolio.snapshot.family.take(counted.rows)
+        site = portfolio.sites.positions(households.site)
+        is_present = (households.joined <= window.last) & (households.left >= window.first)
+        site[family], is_present[family] = counted.site, True
+        return np.bincount(site, weights * is_present, len(portfolio.sites))
+
     def _known(self, counted: Counted, scored: np.ndarray) -> np.ndarray:
         """By site, the households on a list that may lack some. They matter where a site was not visited."""
         ever = self.portfolio.listed_by_site
-        return self._population(counted) if ever[scored == 0].any() else np.maximum(ever, scored)
+        return self.population(counted) if ever[scored == 0].any() else np.maximum(ever, scored)
 
-    def _population(self, counted: Counted) -> np.ndarray:
+    def population(self, counted: Counted) -> np.ndarray:
         """By site: households in the programme during the window, and any others that were interviewed."""
         portfolio, window, site = self.portfolio, counted.window, counted.site
         if (window.first, window.last) not in self._active:

@@ -1,6 +1,6 @@
 """What a view asks for: a window of time, and which households in it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import Any, Literal
 
@@ -47,6 +47,11 @@ class Window:
             name = "All dates"
         first, last = day_of(start) if start else EARLIEST, day_of(end) if end else LATEST
         return cls(name, first, last, None, first, last)
+
+    def within(self, other: "Window") -> "Window":
+        """Standing only for the time that it shares with the other."""
+        first = max(self.first, other.first)
+        return replace(self, first=first, last=max(first, min(self.last, other.last)))
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -54,6 +54,7 @@ class Overview:
     weights: Basis
     clusters: int | None
     sites_visited: SitesVisited | None
+    counts_leave_sites_out: bool
     without_weight: int
     without_size: int
     bias_removed: bool
@@ -81,6 +82,7 @@ def overview(
     counted = counter.count_in(window, line, filters)
     weighted = counted.as_weighted()
     households, people = (weighted.rate(replace(filters, people=unit)) for unit in (False, True))
+    total = households.total * counted.scale
     rate = (people if filters.people else households) if weighted is counted else counted.rate(filters)
     per = per or ("round" if len(portfolio.rounds_held) > 1 else "month")
     periods = [one for one in counter.latest_each(per, Window("")) if one.window.round != NONE]
@@ -97,6 +99,7 @@ def overview(
         weights=counted.basis,
         clusters=None if counted.clustered(filters).cluster is None else counted.cluster_count,
         sites_visited=counted.sites_visited(filters),
+        counts_leave_sites_out=counted.leaves_sites_out,
         without_weight=int(np.isnan(portfolio.interviews.weight[counted.rows]).sum())
         * (counted.basis == "given"),
         without_size=households.n - people.n,
@@ -104,14 +107,14 @@ def overview(
         default_errors=any(own.group_error is None or not own.replicates for own in in_use),
         at_entry=_at_entry(counter, window, line, filters),
         active=_active(portfolio, counted).rate(filters),
-        poor_households=_headcount(households, households.total),
-        poor_people=_headcount(people, households.total * _mean_size(counted, people)),
+        poor_households=_headcount(households, total),
+        poor_people=_headcount(people, total * _mean_size(counted, people)),
         trend_per=per,
         trend=trend,
         selection=overruled(selection_at_entry(portfolio, line), filters.picked) if len(trend) > 1 else None,
         sites=ranked(group_rates(counted, grouping(portfolio, counted.rows, "site", tier), filters)),
         cards=cards,
-        collection=_collection(portfolio, counted, filters),
+        collection=_collection(counter, counted, filters),
     )
 
 
@@ -134,7 +137,10 @@ def _at_entry(counter: Counter, window: Window, line: SharedLine, filters: Filte
     rows = portfolio.snapshot.first_rows
     day = portfolio.interviews.day.take(rows)
     joined = portfolio.households.joined.take(portfolio.snapshot.family.take(rows))
-    rows = rows[(day <= window.last) & ((joined == EARLIEST) | (day - joined <= ENTRY_DAYS))]
+    has_entered = day <= window.last
+    if window.round is not None:
+        has_entered |= inside(window, portfolio.interviews, portfolio.round_of).take(rows)
+    rows = rows[has_entered & ((joined == EARLIEST) | (day - joined <= ENTRY_DAYS))]
     return counter.count(Latest(Window("", last=window.last), rows), line, filters).rate(filters)
 
 
@@ -144,29 +150,36 @@ def _active(portfolio: Portfolio, counted: Counted) -> Counted:
     return counted.only(portfolio.active_on(day, portfolio.snapshot.family.take(counted.rows)))
 
 
-def _collection(portfolio: Portfolio, counted: Counted, filters: Filters) -> Collection:
+def _collection(counter: Counter, counted: Counted, filters: Filters) -> Collection:
+    portfolio = counter.portfolio
     window, interviews, sites = counted.window, portfolio.interviews, portfolio.sites
     made = np.flatnonzero(inside(window, interviews, portfolio.round_of))
-    passing = portfolio.passing(made, filters)
     unscored = counted.rows[~counted.scored]
     other_card = ~np.isin(interviews.version[unscored], [version.row.pk for version in counted.line.versions])
     wanted_sites = sites.within(filters.site)
     by_site_only = not (filters.agent or filters.where)
+    outside = np.flatnonzero(portfolio.round_of == NONE) if window.round is not None else made[:0]
     listed = None
     if counted.population is not None and by_site_only:
-        listed = round(counted.population[wanted_sites].sum())
+        by_site = counted.population
+        if counted.basis == "drawn":  # then that is only an estimate
+            by_site = counter.population(counter.weigh(counter.latest(window), counted.line))
+        listed = round(by_site[wanted_sites].sum())
     return Collection(
-        interviews=len(made) if passing is None else int(passing.sum()),
+        interviews=_how_many(portfolio, made, filters),
         households=len(counted.rows),
         unscored=int((~other_card).sum()),
         other_card=int(other_card.sum()),
-        outside_rounds=0
-        if window.round is None
-        else int((portfolio.round_of[portfolio.visible] == NONE).sum()),
+        outside_rounds=_how_many(portfolio, outside, filters),
         listed=listed,
         failed_visits=_failed_visits(portfolio, window, wanted_sites) if by_site_only else {},
         empty_sites=[sites.names[site] for site in counted.empty_sites if wanted_sites[site]],
     )
+
+
+def _how_many(portfolio: Portfolio, rows: np.ndarray, filters: Filters) -> int:
+    passing = portfolio.passing(rows, filters)
+    return len(rows) if passing is None else int(passing.sum())
 
 
 def _failed_visits(portfolio: Portfolio, window: Window, wanted_sites: np.ndarray) -> dict[str, int]:

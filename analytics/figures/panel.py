@@ -85,7 +85,10 @@ def _pairs(
         population = design.population
         if population is None:
             population = np.bincount(site, minlength=len(portfolio.sites))
-        weight, covered = site_weights(start.site, np.ones(len(start.rows), bool), population)
+        drawn = (
+            None if design.drawn is None else design.drawn.take(portfolio.snapshot.family.take(start.rows))
+        )
+        weight, covered = site_weights(start.site, np.ones(len(start.rows), bool), population, drawn)
         sample = replace(sample, weight=weight, covered=covered)
     clusters = design.clusters
     if clusters is not None:

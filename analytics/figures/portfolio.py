@@ -1,5 +1,6 @@
 """A programme's columns joined to its definition, as one user may see them."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -55,6 +56,13 @@ class Portfolio:
         self.rounds = self.definition.rounds
         self.sites = SiteTree(programme.organisation_id, user.site_ids if user else None)
         self.today = day_of(timezone.localdate())
+        self.is_of_today = False
+
+    def of_today(self) -> "Portfolio":
+        """For deciding whom to serve: each household counts where it is listed now."""
+        present = copy(self)
+        present.is_of_today = True
+        return present
 
     @cached_property
     def lines(self) -> dict[str, SharedLine]:
@@ -107,6 +115,8 @@ class Portfolio:
         )
 
     def site_of(self, rows: Rows) -> np.ndarray:
+        if self.is_of_today:
+            return self.sites.positions(self.households.site.take(self.snapshot.family[rows]))
         return self.sites.positions(self.snapshot.site[rows])
 
     @cached_property
@@ -233,8 +243,7 @@ class Portfolio:
         for window in self.round_windows:
             if fold(window.name) == fold(period.round):
                 name = f"{window.name}, {dates.name}" if period.start or period.end else window.name
-                first, last = max(window.first, dates.first), min(window.last, dates.last)
-                return replace(dates, name=name, round=window.round, first=first, last=max(first, last))
+                return replace(dates, name=name, round=window.round).within(window)
         names = ", ".join(one.name for one in self.rounds) or "none"
         raise InputError(f"There is no round '{period.round[:80]}'. The rounds are: {names}.", field)
 

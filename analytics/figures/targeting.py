@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analytics.columns.frames import LATEST
 from analytics.figures.counted import Counted
 from analytics.figures.counting import Counter, Latest
 from analytics.figures.filters import Filters, Window
@@ -54,16 +55,12 @@ def version_for(portfolio: Portfolio, line_name: str, number: int | None) -> Sha
 
 
 def _staying(portfolio: Portfolio, window: Window, line: SharedLine, filters: Filters) -> Counted:
-    """Those who have not left, weighted to stand for no one who has."""
-    counter = Counter(portfolio)
-    latest = counter.latest(window)
-    stays = portfolio.households.left.take(portfolio.snapshot.family.take(latest.rows)) >= portfolio.today
-    if counter.draws.governing(latest.rows)[0]:
-        # Those of a draw who left stand for the others who did.
-        weighed = counter.weigh(latest, line).only(stays)
-    else:
-        weighed = counter.weigh(Latest(Window("", first=portfolio.today), latest.rows[stays]), line)
-    return replace(weighed, window=window).only(portfolio.passing(weighed.rows, filters))
+    """Those who have not left, in their present sites, weighted to stand for no one who has."""
+    counter = Counter(portfolio.of_today())
+    rows = counter.latest(window).rows
+    stays = portfolio.households.left.take(portfolio.snapshot.family.take(rows)) >= portfolio.today
+    from_today = replace(window, first=portfolio.today, last=LATEST)
+    return counter.count(Latest(from_today, rows[stays]), line, filters)
 
 
 def targeting(
@@ -75,7 +72,7 @@ def targeting(
     other_card = int((portfolio.interviews.version.take(counted.rows) != version.row.pk).sum())
     unscored = int((~counted.scored).sum()) - other_card
     counted = counted.only(counted.scored)
-    scores, weights = counted.sample.cell, counted.sample.weights()
+    scores, weights = counted.sample.cell, counted.sample.weights() * counted.scale
     if not weights.sum() > 0:
         return None
 

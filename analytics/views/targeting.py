@@ -50,6 +50,7 @@ class DecisionForm(forms.Form):
 def targeting(request: MemberRequest, portfolio: Portfolio, options: dict[str, Any]) -> HttpResponse:
     result, goal = asked_targeting(portfolio, options), goal_of(options)
     context: dict[str, Any] = {
+        "versions": portfolio.line(options.get("line", "")).versions,
         "history": portfolio.cutoffs[::-1],
         "in_force": [version.cutoff.pk for version in portfolio.versions if version.cutoff],
     }
@@ -66,7 +67,6 @@ def targeting(request: MemberRequest, portfolio: Portfolio, options: dict[str, A
             "net_benefit": chosen.net_benefit(goal.benefits) * households if goal.benefits else None,
             "benefits": list(zip(BENEFITS, goal.benefits or BENEFITS.values(), strict=True)),
             "who_fields": hidden_fields(request.GET, WHO),
-            "versions": portfolio.line(options.get("line", "")).versions,
             "reach": charts.reach(result),
         }
     return page(request, portfolio, options, "targeting", **context)
