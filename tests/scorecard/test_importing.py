@@ -320,3 +320,48 @@ def test_other_headings_for_points(header):
 def test_other_publishers_look_up_tables(lookup):
     (line,) = imported(lookup=lookup).lines
     assert (line.name, line.likelihoods) == ("upper", (0.8,) * 50 + (0.1,) * 51)
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        [[None, None, None, "Total", 102, 100]],
+        [[None, None, None, "PPI Score:"]],
+        [[None, None, "Note", "Ask each question as it is written."]],
+        [[], [None, None, None, "Source: the survey of 2020"]],
+    ],
+)
+def test_what_stands_under_the_answers_is_no_answer(footer):
+    with_footer, plain = (workbook(Karte=SCORECARD + rows, Tabelle=TABLES) for rows in (footer, []))
+    assert content(import_card(with_footer)) == content(import_card(plain))
+
+
+def test_a_last_answer_may_leave_its_zero_out():
+    card = imported("question,answer,points\nRoof,Iron,40\n,Thatch,\nRadio,A. Yes,60\n,B. No,\n")
+    assert card.lines[0].points == ((40, 0), (60, 0))
+
+
+def test_an_answer_may_be_called_total():
+    assert content(imported(POINTS.replace("None", "Total")))[1] == content(imported())[1]
+
+
+def test_a_heading_merged_over_letters_and_wording_keeps_both():
+    card = imported("Question,Response,,Points\nRoof,B.,Iron,40\n,A.,Thatch,0\nRadio,A.,Yes,60\n,B.,No,0\n")
+    assert score_answers(card, {"Roof": "B", "Radio": "No"}).score == 40
+
+
+def test_an_empty_column_for_the_agent_s_points_is_no_line():
+    header = [*SCORECARD[1], "Total points"]
+    with_box = workbook(Karte=[SCORECARD[0], header, *SCORECARD[2:]], Tabelle=TABLES)
+    assert content(import_card(with_box)) == content(import_card(workbook(Karte=SCORECARD, Tabelle=TABLES)))
+
+
+def test_lines_named_in_other_scripts_keep_their_own_points():
+    card = imported(
+        "question,answer,Общая 2020,Крайняя 2020\nRoof,Thatch,0,0\n,Iron,70,90\n",
+        "score,крайняя 2020,общая 2020\n0-49,40,80\n50-100,2,10\n",
+    )
+    assert [(line.points, line.likelihoods[0]) for line in card.lines] == [
+        (((0, 90),), 0.4),
+        (((0, 70),), 0.8),
+    ]

@@ -6,13 +6,12 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from core.errors import InputError
-from core.text import quoted
+from core.text import quoted, unaccented
 from scorecard.methods.card import Card, Line
 from scorecard.methods.fields import SCORES, TOP_SCORE
 from scorecard.methods.figures import Provenance
 from scorecard.methods.importing.lookup import LookupTable
 from scorecard.methods.importing.points import POINTS_WORDS, PointsTable
-from scorecard.methods.naming import ascii_words
 
 # Rounding each question's points can move a total this far past 0 or 100.
 _ROUNDING = 5
@@ -35,8 +34,9 @@ def assemble(name: str, points: PointsTable, lookup: LookupTable, provenance: Pr
 
 
 def _name_key(name: str) -> str:
-    kept = [word for word in ascii_words(name) if word not in _NO_PART_OF_A_NAME]
-    return " ".join(kept) if name.isascii() or kept else name
+    return " ".join(
+        word for word in re.findall(r"[^\W_]+", unaccented(name)) if word not in _NO_PART_OF_A_NAME
+    )
 
 
 def _paired(

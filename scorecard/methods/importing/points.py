@@ -80,6 +80,8 @@ def read_points(sheet: Sheet) -> PointsTable:
         if words(heading) and column not in (layout.question, layout.answer, *columns)
     }
     marks = [column for column, named in spare.items() if named & _MARK_WORDS and not named & QUESTION_WORDS]
+    if not sheet.rows[layout.header][layout.answer]:
+        marks.append(layout.answer - 1)
     names = _short_names(sheet, blocks, spare)
     for block, text, key, name in zip(blocks, texts, make_keys(texts), names, strict=True):
         if len(block.rows) < 2:
@@ -106,7 +108,8 @@ def _layout(sheet: Sheet) -> _Layout | None:
     for place, row in enumerate(sheet.rows[:HEADER_ROWS]):
         questions = _headed(row, QUESTION_WORDS) + _headed(row, OTHER_QUESTION_WORDS)
         answers = _headed(row, ANSWER_WORDS) or _headed(row, OTHER_ANSWER_WORDS)
-        # "Option" may head only the letters, beside a column with the wording.
+        # "Option" may head only the letters, beside the wording, or be merged across both.
+        answers += [own + 1 for own in answers if row[own + 1 : own + 2] == [""]]
         answers.sort(key=lambda own: all(is_mark(row[own]) for row in sheet.rows[place + 1 :] if row[own]))
         if questions and answers and questions[0] != answers[0]:
             return _Layout(place, questions[0], answers[0])
@@ -146,7 +149,8 @@ def _points_columns(sheet: Sheet, layout: _Layout) -> dict[int, str]:
     columns = {}
     for column, name in enumerate(sheet.headings(layout.header, layout.answer)):
         numbering = words(name) and words(name) <= NUMBERING_WORDS | QUESTION_WORDS | ANSWER_WORDS
-        if name and column not in (layout.question, layout.answer) and not numbering:
+        filled = any(row[column] for row in answered)
+        if name and filled and column not in (layout.question, layout.answer) and not numbering:
             columns[column] = name
     named = {column: name for column, name in columns.items() if words(name) & POINTS_WORDS}
     numeric = {
@@ -165,10 +169,14 @@ def _blocks(sheet: Sheet, layout: _Layout, columns: dict[int, str]) -> tuple[lis
     guidance = _headed(header, GUIDANCE_WORDS)
     blocks: dict[str, _Block] = {}
     block, remarks = None, []
+    last_scored = max(place for place, row in enumerate(sheet.rows) if any(row[own] for own in columns))
     for place in range(layout.header + 1, len(sheet.rows)):
         row = sheet.rows[place]
         text, answer = row[layout.question], row[layout.answer]
         scored = any(number(row[column]) is not None for column in columns)
+        is_total = words(answer) - POINTS_WORDS - {"ppi"} in ({"total"}, {"score"}, {"total", "score"})
+        if (is_total or place > last_scored) and _is_apart(sheet, layout, block, place):
+            answer, scored = "", False
         if row == header or (scored and not answer and words(" ".join(row)) & TOTAL_WORDS):
             continue
         if scored and not answer:
@@ -186,6 +194,13 @@ def _blocks(sheet: Sheet, layout: _Layout, columns: dict[int, str]) -> tuple[lis
         block.guidance += [row[column] for column in guidance if row[column]]
         remarks = []
     return [block for block in blocks.values() if block.rows], remarks[:5]
+
+
+def _is_apart(sheet: Sheet, layout: _Layout, block: _Block | None, place: int) -> bool:
+    """A total or a remark could be one more answer, unless it follows a gap or lacks the others' letter."""
+    if not (block and block.rows) or letter_of(sheet.rows[place][layout.answer]):
+        return False
+    return place > block.rows[-1] + 1 or all(letter_of(sheet.rows[row][layout.answer]) for row in block.rows)
 
 
 def _continues(sheet: Sheet, layout: _Layout, block: _Block, answer: str) -> bool:
