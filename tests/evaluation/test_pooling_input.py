@@ -94,3 +94,18 @@ def test_a_small_group_without_events_is_not_taken_as_exact():
 
     two_proportions = 0.018 * 0.982 * (1 / 450 + 1 / 50)
     assert sites.covariances[0, 0, 0] == pytest.approx(two_proportions, rel=0.01)
+
+
+def test_yes_and_no_have_no_currency_however_rare_at_one_site():
+    row = np.arange(4000)
+    frame = pd.DataFrame({"site": row // 2000, "treated": row % 2, "y": (row < 2) | (row >= 3000)})
+    assert read_sites(frame, **HOUSEHOLDS).sites.errors[1] == pytest.approx(0.5 / 500**0.5, rel=0.01)
+
+
+def test_the_advice_names_every_site_that_must_be_left_out():
+    frame = households(30)
+    frame.loc[~frame.site.isin(["Site 0", "Site 1"]), "treated"] = 1
+    with pytest.raises(InputError) as refusal:
+        read_sites(frame, **HOUSEHOLDS)
+    without = str(refusal.value).partition("--without ")[2].split(",")
+    assert read_sites(frame, without=without, **HOUSEHOLDS).sites.names == ["Site 0", "Site 1"]

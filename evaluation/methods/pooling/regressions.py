@@ -52,6 +52,7 @@ def reduce_sites(
     if faults:
         raise _unusable(faults, names)
 
+    same_units = same_units or bool(np.isin(households.outcome, (0, 1)).all())
     notes = [] if standardise or same_units else _ask_about_units(own)
     if shared:
         notes.append(
@@ -85,7 +86,7 @@ def _unusable(faults: dict[str, str], names: list[str]) -> InputError:
     first, *others = unusable = [name for name in names if name in faults]
     usable = len(names) - len(unusable)
     more = f" Nor can {listed(others)} be used." if others and usable else ""
-    way_out = f" To go on without: --without {','.join(unusable[:20])}" if usable > 1 else ""
+    way_out = f" To go on without: --without {','.join(unusable)}" if usable > 1 else ""
     return InputError(f"Site {first}: {faults[first]}{more}{way_out}")
 
 
