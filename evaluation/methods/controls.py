@@ -14,7 +14,9 @@ PLAINLY_CONTROL = re.compile(
     r"(pure |grupo (de )?|groupe (de )?)?(controle?s?|ctrl|comparison|comparacion|temoins?|placebo|untreated)"
     r"( group| arm)?|none|no|false|0(\.0+)?|no (treatment|programme|program|intervention)"
 )
-LIKELY_CONTROL = re.compile(r"control|ctrl|comparison|placebo|temoin|^no |^c$|regular|usual|status quo")
+LIKELY_CONTROL = re.compile(
+    r"control|ctrl|comparison|placebo|temoin|^no |^(c|con|cont|ctl)$|regular|usual|status quo"
+)
 
 
 def _words(name: str) -> str:
@@ -28,7 +30,9 @@ def plain_control(names: list[str]) -> str | None:
 
 
 def likely_control(names: list[str]) -> str:
-    return min([name for name in names if LIKELY_CONTROL.search(_words(name))] or names, key=tables.fold)
+    lettered = {"a", "b", "c"} <= set(map(_words, names))
+    likely = [name for name in names if LIKELY_CONTROL.search(_words(name))]
+    return min([name for name in likely if len(name) > 1 or not lettered] or names, key=tables.fold)
 
 
 def treated_rows(rows: Rows, column: str, control: str | None) -> np.ndarray:

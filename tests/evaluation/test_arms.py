@@ -167,3 +167,21 @@ def test_a_real_99_is_kept(values):
 def test_one_block_is_no_block():
     frame = ROWS.assign(stratum="No stratum")
     assert arms(frame, block="stratum", **COLUMNS).estimates == arms(frame, **COLUMNS).estimates
+
+
+def test_clusters_with_equal_means_are_not_taken_as_exact():
+    def villages(*yeses):
+        y = [row < count for count in yeses for row in range(10)]
+        return pd.DataFrame({"arm": np.repeat(["control", "cash"], 30), "v": np.arange(60) // 10, "y": y})
+
+    columns = {"arm": "arm", "outcome": "y", "cluster": "v"}
+    data = arm_means(villages(3, 3, 3, 2, 5, 8), **columns)
+    assert data.covariance.diagonal() == pytest.approx([0.3**2 / 3] * 2)
+    with pytest.raises(InputError, match="same mean in every cluster"):
+        arms(villages(3, 3, 3, 5, 5, 5), **columns)
+
+
+@pytest.mark.parametrize(("names", "control"), [("CBA", "A"), ("TC", "C"), (["CBT", "Cont"], "Cont")])
+def test_a_short_name_is_the_control_unless_arms_are_lettered(names, control):
+    frame = pd.DataFrame({"arm": list(names) * 4, "y": range(4 * len(names))})
+    assert arms(frame, arm="arm", outcome="y").control == control

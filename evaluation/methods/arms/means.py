@@ -89,10 +89,19 @@ def arm_means(
         covariance = contrasts @ errors.covariance @ contrasts.T
         degrees = _degrees(errors, contrasts) if units.min() < PLENTY else units - 1.0
         constant = _constant_arms(values, codes, len(names))
+        # A few clusters of yes and no can have equal means by chance, which leaves no error either.
+        constant |= covariance.diagonal() <= NO_VARIATION**2 * fit.residual_variance
+        if constant.all():
+            raise InputError(
+                f"{outcome} has the same mean in every cluster of an arm, so its error is unknown. "
+                "Check the cluster column.",
+                "cluster",
+            )
         if constant.any():
             _lend_pooled_variance(covariance, constant, units)
             lacking = [name for name, same in zip(names, constant, strict=True) if same]
-            notes.append(f"The outcome never varies in {listed(lacking)}, so the other arms' spread is used.")
+            what = "The outcome" if clusters is None else "The clusters' mean"
+            notes.append(f"{what} never varies in {listed(lacking)}, so the other arms' spread is used.")
     else:
         loadings = (fit.basis * fit.root_weights[:, None]) @ (contrasts @ fit.inverse_root).T
         covariance, degrees = sigma**2 * loadings.T @ loadings, None
