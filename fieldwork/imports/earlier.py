@@ -3,21 +3,21 @@
 import datetime
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from core import limits
 from core.text import fold
 from fieldwork.imports.interview_rows import InterviewRows
-from fieldwork.imports.keys import ROW, kind_key
-from fieldwork.imports.rows import Rows
-from fieldwork.models import Household, Interview, Source, State
-from fieldwork.recording.recognising import codes_in_use
+from fieldwork.imports.keys import ROW, kind_key, plain_number
+from fieldwork.models import Household, Interview, Source
+from fieldwork.recording.names import hex_of
 from fieldwork.recording.sql import look_up
 
-VISITS = """client_id, root, state, household_id, date, kind,
-    (SELECT "key" FROM core_site WHERE id = found.site_id)"""
+SITE = '(SELECT "key" FROM core_site WHERE id = found.site_id)'
+VISITS = f"client_id, root, source, household_id, date, kind, {SITE}"
+RECORDS = f'id, COALESCE(merged_into_id, id), "key", uuid, {SITE}'
 
 
 def batches(places: np.ndarray) -> Iterator[list[Any]]:
@@ -33,31 +33,13 @@ def as_stored(rows: InterviewRows, ids: Iterable[str]) -> dict[str, str]:
 
 def stored_originals(rows: InterviewRows, ids: list[str]) -> dict[str, int]:
     """The key of the first interview stored under each of these ids."""
-    within, found = ("programme_id", rows.definition.programme.pk), {}
+    within = ("programme_id", rows.definition.programme.pk)
+    found: dict[str, int] = {}
     for chunk in batches(np.array(ids, dtype=object)):
-        own = as_stored(rows, chunk)
-        found.update({own[id]: pk for pk, id in look_up(Interview, "id, client_id", within, client_id=own)})
+        found.update(look_up(Interview, "client_id, id", within, client_id=chunk))
+        own = as_stored(rows, (id for id in chunk if id not in found))
+        found.update({own[id]: pk for id, pk in look_up(Interview, "client_id, id", within, client_id=own)})
     return found
-
-
-def reject_codes_without_zeros(rows: Rows) -> None:
-    """A spreadsheet saves 007 as 7, also where it shows the zeros. One household would become two."""
-    numbers = {code for code in rows.cells("household") if code.isdecimal()}
-    if not numbers:
-        return
-    programme = rows.definition.programme
-    if padded := {code: code.lstrip("0") for code in numbers if code.startswith("0")}:
-        plain = codes_in_use(programme, set(padded.values()) - numbers)
-        twins = {code for code in padded if padded[code] in plain}
-        reason = (
-            "The programme has this code without its zeros. Write it so, or correct the household's code."
-        )
-    else:
-        stored = programme.households.filter(key__startswith="0").values_list("key", flat=True)
-        twins = numbers.intersection(key.lstrip("0") for key in stored.iterator())
-        reason = "The programme has this code with zeros before it. Put them back, formatted as text."
-    if twins := twins - codes_in_use(programme, twins):
-        rows.reject(np.array([code in twins for code in rows.cells("household")]), reason)
 
 
 def keep_first_dates(rows: InterviewRows) -> None:
@@ -78,43 +60,74 @@ def keep_first_dates(rows: InterviewRows) -> None:
                 rows.fields["date"][place] = days[ids[place]].isoformat()
 
 
-def follow_sites(rows: InterviewRows) -> None:
-    """A site is part of a row's key, as two sites may use one code. Adding or dropping it is no new visit."""
-    places = np.intersect1d(rows.accepted(), rows.keyed_by_code)
-    sites, ids = rows.cells("site"), rows.fields["id"]
-    seen = {*rows.mapping.memory["with_site"], *(sites[places] != "").tolist()}
-    rows.mapping.memory["with_site"] = sorted(seen)
-    if len(seen) < 2:
-        return
+def follow_visits(rows: InterviewRows) -> None:
+    """Give a row its earlier id, where the same household's visit of that day was imported under another.
+
+    A key changes with the code and site, and a file may gain, lose or respell its ids.
+    """
+    ids, programme = rows.fields["id"], rows.definition.programme
+    visited = set(map(str, programme.interviews.order_by().values_list("date", flat=True).distinct()))
     in_file, claims = set(ids), {}
-    codes, days, kinds = (rows.cells(name) for name in ("household", "date", "kind"))
-    for chunk in batches(places):
-        stored = _keyed_visits(rows, {fold(codes[place]) for place in chunk})
-        for place in chunk:
-            rivals = stored[fold(codes[place]), days[place]]
-            site, kind = fold(sites[place]), kind_key(kinds[place])
-            fitting = [
-                first_id
-                for first_id, its_kind, its_site in rivals
-                if first_id == ids[place] or (its_kind == kind and (not site or its_site in (None, site)))
-            ]
-            if len(fitting) == 1 and fitting[0] not in in_file:
-                claims[place] = fitting[0]
+    names = ("household", "household_uuid", "date", "kind", "site")
+    codes, uuids, days, kinds, sites = map(rows.cells, names)
+    places = np.flatnonzero(~rows.uncoded & np.array([day in visited for day in days]))
+    for chunk in batches(np.intersect1d(rows.accepted(), places)):
+        stored = stored_originals(rows, ids[chunk].tolist())
+        strays = [place for place in chunk if ids[place] not in stored]
+        visits = _visits(rows, {fold(codes[place]) for place in strays})
+        for place in strays:
+            fitting = {
+                visit.id
+                for visit in visits.get((fold(codes[place]), days[place]), ())
+                if visit.kind == kind_key(kinds[place])
+                and (not sites[place] or not visit.sites or fold(sites[place]) in visit.sites)
+                and (not uuids[place] or uuids[place].lower().replace("-", "") in visit.uuids)
+                and _may_be(ids[place], visit)
+            }
+            if len(fitting) == 1 and fitting.isdisjoint(in_file):
+                claims[place] = fitting.pop()
+            elif len(fitting - in_file) > 1 and ids[place].startswith(ROW):
+                rows.faults[place] = (
+                    "This code has several interviews on this day. Give the row its id or site."
+                )
     claimants = Counter(first_id for first_id, _ in {(each, ids[place]) for place, each in claims.items()})
     for place, first_id in claims.items():
         if claimants[first_id] == 1:
             ids[place] = first_id
 
 
-def _keyed_visits(rows: InterviewRows, keys: set[str]) -> dict[tuple[str, str], list[Any]]:
-    """The id, kind and site of these households' imported visits, by household and date."""
-    within = ("programme_id", rows.definition.programme.pk)
-    households = dict(look_up(Household, 'id, "key"', within, key=keys))
+class _Visit(NamedTuple):
+    id: str
+    imported: bool
+    kind: str
+    sites: set[str]  # where it was made, and where the household is now
+    uuids: set[str]
+
+
+def _may_be(id: str, visit: _Visit) -> bool:
+    """Two ids that people or tools gave are two interviews, unless only their spelling differs."""
+    own, other = (plain_number(each.partition("@")[0]) for each in (id, visit.id))
+    return own == other or (visit.imported and (own.startswith(ROW) or other.startswith(ROW)))
+
+
+def _visits(rows: InterviewRows, keys: set[str]) -> dict[tuple[str, str], list[_Visit]]:
+    """The visits to the families that have these codes, by code and date, as each revision gave them."""
+    programme = rows.definition.programme
+    named = look_up(Household, RECORDS, ("programme_id", programme.pk), key=keys)
+    families = {family for _, family, *_ in named}
+    family_of, records = {}, defaultdict(list)
+    for pk, family, *record in look_up(Household, RECORDS, None, id=families, merged_into_id=families):
+        family_of[pk] = family
+        records[family].append(record)
     visits = defaultdict(list)
-    for client_id, root, state, household, day, kind, site in look_up(
-        Interview, VISITS, None, household_id=households
-    ):
-        first_id = (root or client_id).partition("@")[0]
-        if state != State.SUPERSEDED and first_id.startswith(ROW):
-            visits[households[household], day.isoformat()].append((first_id, kind_key(kind), site))
+    found = look_up(Interview, VISITS, None, household_id=family_of)
+    for client_id, root, source, household, day, kind, site in found:
+        codes, uuids, sites = zip(*records[family_of[household]], strict=True)
+        first_id = (root or client_id).removesuffix(f"@{programme.slug}")
+        imported = source == Source.IMPORT or first_id.startswith(ROW)
+        visit = _Visit(
+            first_id, imported, kind_key(kind), set(filter(None, (site, *sites))), set(map(hex_of, uuids))
+        )
+        for code in codes:
+            visits[code, day.isoformat()].append(visit)
     return visits

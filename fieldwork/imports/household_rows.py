@@ -38,12 +38,16 @@ class HouseholdRows(Rows):
             return
         if "name" in self.groups["details"]:
             self._reject_other_people(clients, self.groups["details"]["name"])
-        accepted = self.accepted()
+        accepted, own_joined, own_left = self.accepted(), self.cells("joined"), self.cells("left")
         for columns in (self.fields, *self.groups.values()):
             for name, cells in columns.items():
                 given = accepted[cells[accepted] != ""]
                 last = pd.Series(cells[given], dtype=object).groupby(clients[given]).last()
                 columns[name] = last.reindex(clients, fill_value="").to_numpy()
+        if {"joined", "left"} <= self.fields.keys():
+            # An earlier loan's end is not the end of a client who came back.
+            returned = (own_left == "") & (own_joined > self.fields["left"])
+            self.fields["left"] = np.where(np.isin(clients, clients[returned]), "", self.fields["left"])
 
     def _reject_other_people(self, clients: np.ndarray, names: np.ndarray) -> None:
         first: dict[int, int] = {}

@@ -15,11 +15,12 @@ from core.text import fold, quoted
 from fieldwork.definition import Definition, Version
 from fieldwork.imports import survey_tools
 from fieldwork.imports.answers import answer_meant
-from fieldwork.imports.fields import DATE_NAMES, looks_personal
+from fieldwork.imports.fields import DATE_NAMES, bare, looks_personal
 from fieldwork.imports.keys import ROW, content_keys, contents_as_before, digest, kind_key, numbered
 from fieldwork.imports.mapping import Mapping
 from fieldwork.imports.rows import Cells, Item, Rows, date_cells, filled_cells, number_cells
 from fieldwork.models import ExtraQuestion
+from fieldwork.recording.history import UNLISTED
 from scorecard.methods.matching import answer_key
 
 TURNED_DOWN = "Rejected in the review of the tool that it came from."
@@ -87,7 +88,7 @@ class InterviewRows(Rows):
             if column:
                 days = np.where(days == "", date_cells(parse_dates(self.frame, column)[0]), days)
         self.fields["date"] = np.where(days == "", str(default or ""), days)
-        self.reject(self.fields["date"] == "", "The date is empty.")
+        self.reject(self.fields["date"] == "", "The date is empty. Fill it in, or give one for all (--date).")
 
     def _refuse_unnamed_dates(self) -> None:
         for column in self.frame.columns.difference(list(self.mapping.columns.values()), sort=False):
@@ -214,7 +215,7 @@ class InterviewRows(Rows):
                 ids = np.where(ids == "", self.texts(column, lambda text: text.removeprefix("uuid:")), ids)
         keyless = np.flatnonzero(ids == "")
         self.uncoded = self.cells("household") == ""
-        self.keyed_by_code = keyless[~self.uncoded[keyless]]
+        self.has_new_layout = False
         self.contents: dict[int, str] = {}  # of the rows that have neither id nor code
         days = self._key_days() if len(keyless) else self.fields["date"]
         if not self.uncoded.all():
@@ -226,7 +227,9 @@ class InterviewRows(Rows):
         elif len(keyless):
             # The day is in the key already, however it is spelt.
             content = self.frame.iloc[keyless].drop(columns=self.mapping.columns.get("date", []))
-            contents = contents_as_before(content, days[keyless], self.mapping.memory["layouts"])
+            layouts = self.mapping.memory["layouts"]
+            self.has_new_layout = sorted(set(map(bare, content.columns))) not in layouts.values()
+            contents = contents_as_before(content, days[keyless], layouts)
             self.contents = dict(zip(keyless.tolist(), contents, strict=True))
             ids[keyless] = [ROW + key for key in numbered(contents, {})]
         self._reject_reused(ids)
@@ -250,7 +253,7 @@ class InterviewRows(Rows):
     def set_ids(self, ids: Cells) -> None:
         self.fields["id"] = ids
         codes = self.fields["household"] = self.cells("household")
-        codes[self.uncoded] = [f"Unlisted {digest(each)[:16]}" for each in ids[self.uncoded]]
+        codes[self.uncoded] = [f"{UNLISTED}{digest(each)[:16]}" for each in ids[self.uncoded]]
 
     def _reject_reused(self, ids: Cells) -> None:
         """One id for two visits is a slip. As a revision, the second would take the first out of rates."""

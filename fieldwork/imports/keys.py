@@ -1,6 +1,7 @@
 """Ids for rows that have none. They are stored, so how they are made must never change."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -18,6 +19,12 @@ ROW = "row-"
 
 def kind_key(kind: str) -> str:
     return bare(kind).replace("regular", "") if kind else ""
+
+
+def plain_number(code: str) -> str:
+    """7 for 007 and for 7.0. For comparing only: no key is made of it."""
+    match = re.fullmatch(r"0*([0-9]+)(\.0+)?", code)
+    return match[1] if match else code
 
 
 def digest(*parts: str) -> str:

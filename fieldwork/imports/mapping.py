@@ -73,7 +73,6 @@ def map_columns(
     mapping.memory = {"columns": chosen, "refused": refused}
     # How earlier files' rows were keyed.
     mapping.memory |= {name: dict(remembered.get(name, {})) for name in ("undated", "layouts")}
-    mapping.memory["with_site"] = remembered.get("with_site", [])
     _map_attributes(kind, mapping, frame, options.get("attributes"), remembered.get("attributes", {}))
     _map_answers(mapping, definition, options.get("answer", {}), remembered.get("answers", {}))
     return mapping

@@ -8,9 +8,9 @@ import pandas as pd
 
 from core.tables import read_table, where
 from fieldwork.definition import Definition, definition_of
-from fieldwork.imports.earlier import reject_codes_without_zeros
 from fieldwork.imports.household_rows import HouseholdRows
 from fieldwork.imports.interview_rows import InterviewRows
+from fieldwork.imports.lookalikes import refuse_other_columns, reject_renamed_sites, reject_respelt_numbers
 from fieldwork.imports.mapping import Mapping, map_columns
 from fieldwork.imports.matching import expected_names
 from fieldwork.imports.rejected import without_added_columns
@@ -33,7 +33,10 @@ class MappedFile:
             if self.kind == ImportKind.INTERVIEWS
             else HouseholdRows(self.definition, self.frame, self.mapping)
         )
-        reject_codes_without_zeros(rows)
+        reject_respelt_numbers(rows)
+        reject_renamed_sites(rows)
+        if isinstance(rows, InterviewRows):
+            refuse_other_columns(rows)
         return rows
 
 

@@ -20,11 +20,11 @@ def follow_kobo_edits(rows: InterviewRows) -> None:
     """
     names = ("_id", "_submission_time", "_uuid", "meta/rootUuid")
     number, sent, latest, root = (column_like(rows.frame, name) for name in names)
-    if not (number and sent and latest and rows.mapping.columns.get("id") in (latest, root)):
+    if not (number and sent and rows.mapping.columns.get("id", "") in (latest or number, root)):
         return
     programme, ids = rows.definition.programme, rows.fields["id"].copy()
     numbers, days = rows.texts(number), parse_dates(rows.frame, sent)[0]
-    latest_ids = rows.texts(latest)
+    latest_ids = rows.texts(latest or number)
     rooted = rows.texts(root) != "" if root else np.zeros(len(rows), dtype=bool)
     # A number that the file repeats is not Kobo's own, and says nothing.
     _, places, counts = np.unique(numbers.astype(str), return_index=True, return_counts=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.progress import Progress
 from fieldwork.imports.chunks import record_in_chunks
-from fieldwork.imports.earlier import follow_sites, keep_first_dates
+from fieldwork.imports.earlier import follow_visits, keep_first_dates
 from fieldwork.imports.interview_rows import InterviewRows
 from fieldwork.imports.rejected import number_mended_rows, rejected_file
 from fieldwork.imports.reviews import follow_kobo_edits, void_turned_down
@@ -19,6 +19,14 @@ from fieldwork.recording.recognising import erased_codes, erased_ids, erased_uui
 
 # By the field that holds them.
 ERASED_AMONG = {"household_uuid": erased_uuids, "id": erased_ids, "household": erased_codes}
+SUPERSEDED = (
+    "Rows that do not count, because an edit or a correction stands in their place: {:,}. "
+    "To change that, choose under Review or correct the interview."
+)
+STILL_GONE = (
+    "Listed without a date of leaving, but recorded as having left: {:,}. "
+    "If they are back, give a later date of joining."
+)
 
 
 @dataclass
@@ -36,12 +44,15 @@ def record_rows(sender: Sender, rows: Rows, progress: Progress) -> Report:
         number_mended_rows(rows)
         if rows.dated_today:
             keep_first_dates(rows)
-        follow_sites(rows)
+        follow_visits(rows)
     statuses: Counter[str] = Counter()
     problems: Counter[str] = Counter()
-    erased = []
+    erased = [place for place, reason in rows.faults.items() if reason == ERASED]
+    flagged = rows.definition.programme.households.filter(flagged=True)
+    flagged_before, overruled = flagged.count(), 0
     for place, outcome in record_in_chunks(sender, rows, progress):
         statuses[outcome.status] += 1
+        overruled += outcome.overruled
         if outcome.errors:
             rows.faults[place] = outcome.message
         if outcome.status == "erased":
@@ -56,6 +67,13 @@ def record_rows(sender: Sender, rows: Rows, progress: Progress) -> Report:
         commonest = problems.most_common(1)[0][0]
         report.notes.append(
             f"Stored without a score: {problems.total():,}. The commonest reason: {commonest}"
+        )
+    if overruled:
+        report.notes.append((SUPERSEDED if isinstance(rows, InterviewRows) else STILL_GONE).format(overruled))
+    if (doubles := flagged.count() - flagged_before) > 0:
+        report.notes.append(
+            f"New households whose code is in use, in another site or with another UUID: {doubles:,}. "
+            "Each counts as a second family until it is merged under Review."
         )
     if isinstance(rows, InterviewRows) and (voided := void_turned_down(sender, rows)):
         report.notes.append(f"Imported before and now void, because a review rejected them: {voided:,}.")

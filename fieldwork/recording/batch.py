@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from core.errors import InputError
 from fieldwork.definition import Definition
-from fieldwork.models import Interview, KeptSubmission, Source
+from fieldwork.models import Interview, KeptSubmission, Source, State
 from fieldwork.recording.history import History, Stored
 from fieldwork.recording.keeping import Refused, find_tombstones, interview_mark, keep, kept_id
 from fieldwork.recording.moves import follow_move
@@ -38,7 +38,7 @@ class Batch:
         self.turn = take_turn(self.programme.pk)
         self.history = History(self.organisation_id)
         self.history.load(_ids(submissions))
-        self.submissions = self.history.prepare_imports(submissions, self.programme)
+        self.submissions = self.history.prepare_imports(submissions, definition)
         self.erased_ids = self._find_erased_ids() if self.turn.has_erasures else set()
 
         # A repeat needs nothing more looked up. A refused submission must create no site or round, and
@@ -97,7 +97,7 @@ class Batch:
             if stored and self.history.is_other_visit(submission, stored):
                 raise InputError(ID_TAKEN, "id")
             if stored:
-                return self._revise(submission, self.history.standing(stored))
+                return self._revise(submission, stored)
             return self._outcome(submission, "added", self._add(submission))
         except InputError as error:
             return self._refuse(submission, "invalid", Why.INVALID, {error.field or "id": str(error)})
@@ -117,18 +117,24 @@ class Batch:
 
     def _outcome(self, submission: Submission, status: str, stored: Stored) -> Outcome:
         version = self.definition.by_pk.get(stored.version_id)
-        return Outcome(
+        outcome = Outcome(
             submission.label, status, {}, False, version, stored.score, stored.scores, stored.problem
         )
+        outcome.overruled = stored.state == State.SUPERSEDED
+        return outcome
 
-    def _revise(self, edited: Submission, standing: Stored) -> Outcome:
+    def _revise(self, edited: Submission, stored: Stored) -> Outcome:
+        parent = self.history.edited_by(edited, stored)
+        is_rival = parent is not self.history.standing(stored)
         revision = replace(
             edited,
             id=f"{edited.id[:230]}~{edited.digest[:16]}",
-            revises=standing.id,
+            revises=parent.id,
             reason=edited.reason or "Changed in an imported file",
         )
-        return self._outcome(edited, "revised", self._add(revision))
+        outcome = self._outcome(edited, "revised", self._add(revision))
+        outcome.overruled = is_rival
+        return outcome
 
     def _parent_of(self, submission: Submission) -> Stored | None:
         parent = self.history.by_id.get(submission.revises)

@@ -4,24 +4,46 @@ import datetime
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import UUID
 
 import orjson
 
 from core.text import fold
-from fieldwork.definition import Definition
-from fieldwork.models import Interview, Programme, State
+from fieldwork.definition import Definition, Version
+from fieldwork.models import Interview, Source, State
+from fieldwork.recording.names import hex_of
 from fieldwork.recording.sql import look_up
 from fieldwork.recording.submissions import Submission
 
 COLUMNS = """client_id, digest, root, state, programme_id, household_id, site_id, agent_id, author_id,
-    version_id, score, scores, problem"""
+    version_id, score, scores, problem, source, id"""
 VALUES = """client_id, date, kind, size, weight, codes, round_id, extra, attributes,
     (SELECT "key" FROM fieldwork_household WHERE id = found.household_id),
     (SELECT standing."key" FROM fieldwork_household own JOIN fieldwork_household standing
         ON standing.id = own.merged_into_id WHERE own.id = found.household_id),
-    (SELECT "key" FROM core_site WHERE id = found.site_id)"""
+    (SELECT "key" FROM core_site WHERE id = found.site_id),
+    (SELECT uuid FROM fieldwork_household WHERE id = found.household_id)"""
 LONGEST_ROW_NUMBER = 12
+UNLISTED = "Unlisted "  # starts the code of an imported row that has none
+
+
+class Values(NamedTuple):
+    date: datetime.date
+    kind: str
+    size: int | None
+    weight: float | None
+    codes: str
+    round_id: int | None
+    extra: str
+    attributes: str
+    key: str | None
+    standing_key: str | None
+    site: str | None
+    uuid: UUID | str | None
+
+    def is_of(self, row: Submission) -> bool:
+        return fold(row.household) in (self.key, self.standing_key)
 
 
 @dataclass(slots=True)
@@ -39,6 +61,8 @@ class Stored:
     score: int | None
     scores: str
     problem: str
+    source: str = ""
+    pk: int = 0  # 0 until it is saved
 
     @property
     def family(self) -> str:
@@ -50,7 +74,7 @@ class History:
         self._within = ("organisation_id", organisation_id)
         self.by_id: dict[str, Stored] = {}
         self.revisions: dict[str, list[Stored]] = defaultdict(list)  # by root, without the original
-        self._values: dict[str, tuple[Any, ...]] = {}
+        self._values: dict[str, Values] = {}
 
     def load(self, ids: set[str]) -> None:
         for row in look_up(Interview, COLUMNS, self._within, client_id=ids, root=ids):
@@ -75,9 +99,12 @@ class History:
         stored = self.by_id.get(submission.id)
         return stored is not None and stored.digest == submission.digest
 
-    def prepare_imports(self, submissions: list[Submission], programme: Programme) -> list[Submission]:
+    def _still_stands(self, row: Submission) -> bool:
+        return self.is_repeat(row) and self.by_id[row.id].state != State.SUPERSEDED
+
+    def prepare_imports(self, submissions: list[Submission], definition: Definition) -> list[Submission]:
         """A file may serve two programmes. Its rows get ids of their own in the second."""
-        prepared, moved = list(submissions), set()
+        programme, prepared, moved = definition.programme, list(submissions), set()
         for place, submission in enumerate(submissions):
             stored = self.by_id.get(submission.id)
             if stored and stored.programme_id != programme.pk and submission.sender.is_import:
@@ -85,20 +112,58 @@ class History:
                 moved.add(prepared[place].id)
         self.load(moved)
         known = [each for each in prepared if each.id in self.by_id and each.sender.is_import]
-        self._load_families([self.by_id[each.id] for each in known if not self.is_repeat(each)])
-        return prepared
+        self._load_families([self.by_id[each.id] for each in known if not self._still_stands(each)])
+        return [self._completed(each, definition) if each.sender.is_import else each for each in prepared]
+
+    def edited_by(self, row: Submission, stored: Stored) -> Stored:
+        """The revision that a changed row replaces.
+
+        A file knows nothing of a supervisor's correction, so its edit is a rival to that one. Our own
+        export, which has UUIDs, does know.
+        """
+        standing = self.standing(stored)
+        if standing.source != Source.CORRECTION or "household_uuid" in row.sent:
+            return standing
+        imported = (member for member in self.family_of(stored) if member.source == Source.IMPORT)
+        return max(imported, key=lambda member: member.pk, default=standing)
+
+    def _completed(self, row: Submission, definition: Definition) -> Submission:
+        """An edited row, with what it leaves blank filled in: its file may have lost a column."""
+        stored = self.by_id.get(row.id)
+        if stored is None or stored.id not in self._values:
+            return row
+        row = _with_card(row, definition.by_pk.get(self.edited_by(row, stored).version_id))
+        if self.same_as(row, stored, definition):
+            return row
+        known = self._values.get(self.edited_by(row, stored).id)
+        if known is None or known.kind != row.kind or self.is_other_visit(row, stored):
+            return row
+        same_code = known.is_of(row) or row.household.startswith(UNLISTED)
+        if same_code and known.uuid and fold(row.site) in ("", known.site):
+            # By its UUID, since the household may have moved or come to share its code.
+            row = replace(row, household_uuid=row.household_uuid or hex_of(known.uuid))
+        if same_code and (not known.uuid or row.household_uuid in ("", hex_of(known.uuid))):
+            attributes = orjson.loads(known.attributes)
+            if row.agent:
+                attributes.pop("agent", None)
+            row = replace(row, site=row.site or known.site or "", attributes=attributes | row.attributes)
+        named = definition.round_of(known.round_id, known.date) if known.round_id else None
+        return replace(
+            row,
+            size=row.size or known.size,
+            weight=row.weight or known.weight,
+            round=row.round or (named.name if named else ""),
+            extra=orjson.loads(known.extra) | row.extra,
+        )
 
     def same_as(self, submission: Submission, stored: Stored, definition: Definition) -> Stored | None:
         """The stored interview that a submission with a known id repeats, if any."""
-        if stored.digest == submission.digest:
-            return stored
-        if not submission.sender.is_import:
-            return None
-        for member in self.family_of(stored):
-            if member.digest == submission.digest:
+        if not submission.sender.is_import or self._still_stands(submission):
+            return stored if stored.digest == submission.digest else None
+        for member in (self.standing(stored), *self.family_of(stored)):
+            if member.digest == submission.digest or self._says_the_same(member, submission, definition):
                 return member
-        candidates = (stored, self.standing(stored))
-        return next((each for each in candidates if self._says_the_same(each, submission, definition)), None)
+        return None
 
     def is_other_visit(self, row: Submission, stored: Stored) -> bool:
         """Each month's sheet may number its rows from 1. As revisions, they would replace last month's."""
@@ -107,27 +172,28 @@ class History:
         return (
             bool(known)
             and len(row.id.partition("@")[0]) <= LONGEST_ROW_NUMBER
-            and not any(row.date == values[0] or fold(row.household) in values[-3:-1] for values in known)
+            and not any(row.date == values.date or values.is_of(row) for values in known)
         )
 
     def _load_families(self, edited: Sequence[Stored]) -> None:
         """Get what an import needs to tell an edited row from one that is only written differently."""
         self.load({stored.root for stored in edited if stored.root})
-        ids = {each.id for stored in edited for each in (stored, self.standing(stored))}
-        self._values = {row[0]: row[1:] for row in look_up(Interview, VALUES, self._within, client_id=ids)}
+        ids = {each.id for stored in edited for each in self.family_of(stored)}
+        found = look_up(Interview, VALUES, self._within, client_id=ids)
+        self._values = {row[0]: Values(*row[1:]) for row in found}
 
     def _says_the_same(self, stored: Stored, submission: Submission, definition: Definition) -> bool:
         """Whether a row adds nothing to a stored interview, as when our own export is imported again."""
         if stored.id not in self._values or submission.errors or submission.version is None:
             return False
-        date: datetime.date
-        date, kind, size, weight, codes, round_id, extra, attributes, *keys, site = self._values[stored.id]
+        known = self._values[stored.id]
+        date, kind, size, weight, codes, round_id, extra, attributes, _, _, site, _ = known
         in_round = definition.round_of(round_id, date)
         scored = submission.scored
         return (
             (submission.date, submission.kind, submission.version.row.pk) == (date, kind, stored.version_id)
             and (scored.codes, scored.score, scored.scores) == (codes, stored.score, stored.scores)
-            and (fold(submission.household) in keys or kind == "practice")
+            and (known.is_of(submission) or submission.household.startswith(UNLISTED) or kind == "practice")
             and submission.size in (None, size)
             and submission.weight in (None, weight)
             and fold(submission.site) in ("", site)
@@ -135,6 +201,14 @@ class History:
             and _is_part(submission.extra, orjson.loads(extra))
             and _is_part(submission.attributes, orjson.loads(attributes))
         )
+
+
+def _with_card(row: Submission, version: Version | None) -> Submission:
+    """A row that names no card keeps its first one, if its answers still fit, and not a later version."""
+    if row.card or not row.answers or version is None or version is row.version:
+        return row
+    scored = version.score(row.answers)
+    return row if scored.problem and not row.scored.problem else replace(row, version=version, scored=scored)
 
 
 def _is_part(sent: dict[str, Any], stored: dict[str, Any]) -> bool:

@@ -93,6 +93,7 @@ def _write(sender: Sender, programme: Programme, listings: list[Listing]) -> lis
             outcomes.append(Outcome(listing.household, "invalid", {error.field or "household": str(error)}))
             continue
         outcomes.append(Outcome(listing.household, status, household_uuid=str(UUID(entry.uuid))))
+        outcomes[-1].overruled = bool(entry.left and not listing.left)
         entries.append((entry, outcomes[-1]))
     with_new_details = register.save()
     for entry, outcome in entries:
@@ -115,6 +116,8 @@ def _apply(register: Register, listing: Listing, site_id: int | None) -> tuple[E
     found = register.find(listing, site_id)
     stored = found.standing if found else listing
     joined, left = listing.joined or stored.joined, listing.left or stored.left
+    if listing.joined and not listing.left and left and left < listing.joined:
+        left = None  # it has come back
     if joined and left and left < joined:
         raise InputError(f"left ({left}) must not be before joined ({joined}).", "left")
     entry = found.standing if found else register.add(listing, site_id)

@@ -20,6 +20,7 @@ class Outcome:
     packed_scores: str = ""
     problem: str = ""
     household_uuid: str | None = None
+    overruled: bool = False  # another revision counts in its place, or a stored date of leaving
 
     @property
     def acknowledged(self) -> bool:

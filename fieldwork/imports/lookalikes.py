@@ -1,0 +1,121 @@
+"""Turning away rows that would bring a known household, site or interview back as a new one."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+from django.db.models import Q
+
+from core.errors import InputError
+from core.models import Site
+from core.text import fold, quoted
+from fieldwork.imports.earlier import batches, stored_originals
+from fieldwork.imports.interview_rows import InterviewRows
+from fieldwork.imports.keys import plain_number
+from fieldwork.imports.rows import Rows
+from fieldwork.models import ChangeCounter, Household, Source
+from fieldwork.recording.history import UNLISTED
+from fieldwork.recording.outcome import ERASED
+from fieldwork.recording.recognising import codes_in_use, erased_codes
+from fieldwork.recording.sql import look_up
+
+NUMBER = re.compile(r"[0-9]+(\.0+)?")
+# Fewer rows than this may agree by chance.
+FEWEST_ALIKE = 5
+
+
+def reject_respelt_numbers(rows: Rows) -> None:
+    """A spreadsheet saves 007 as 7, and a script as 7.0. One household or site would become two."""
+    programme = rows.definition.programme
+    if codes := set(filter(NUMBER.fullmatch, set(rows.cells("household")))):
+        dressed = programme.households.filter(Q(key__startswith="0") | Q(key__endswith=".0"))
+        stored = set(dressed.values_list("key", flat=True).iterator())
+        plain = {plain_number(code) for code in codes} - codes
+        if ChangeCounter.objects.filter(pk=programme.pk, has_erasures=True).exists():
+            widths = {len(key) for key in stored if key.isdecimal()}
+            padded = {plain_number(code).zfill(width) for code in codes for width in widths}
+            erased = _twins(codes, erased_codes(programme, (padded | plain) - codes))
+            gone = erased.keys() - codes_in_use(programme, set(erased))
+            rows.reject(np.array([code in gone for code in rows.cells("household")]), ERASED)
+        twins = _twins(codes, stored | codes_in_use(programme, plain))
+        _reject(rows, "household", twins, codes_in_use(programme, set(twins)))
+    if codes := set(filter(NUMBER.fullmatch, set(rows.cells("site")))):
+        stored = _site_keys(rows)
+        _reject(rows, "site", _twins(codes, stored), stored)
+
+
+def _twins(codes: set[str], stored: Iterable[str]) -> dict[str, str]:
+    spelt = {plain_number(key): key for key in stored}
+    return {code: spelt[number] for code in codes if (number := plain_number(code)) in spelt}
+
+
+def _reject(rows: Rows, field: str, twins: dict[str, str], in_use: set[str]) -> None:
+    for place, code in enumerate(rows.cells(field)):
+        if code in twins and code not in in_use:
+            reason = f"The {field} {code} is stored as {twins[code]}. Write it so, formatted as text."
+            rows.faults.setdefault(place, reason)
+
+
+def _site_keys(rows: Rows) -> set[str]:
+    sites = Site.objects.filter(organisation=rows.definition.programme.organisation_id)
+    return set(sites.values_list("key", flat=True))
+
+
+def reject_renamed_sites(rows: Rows) -> None:
+    """Under a new name, a branch would get a second copy of each household, to be merged one by one."""
+    programme, sites, codes = rows.definition.programme, rows.cells("site"), rows.cells("household")
+    if "site" not in rows.fields or not programme.households.exclude(site=None).exists():
+        return
+    known, new = _site_keys(rows), defaultdict(list)
+    keys = {site: fold(site) for site in set(sites)}
+    for place in np.flatnonzero((sites != "") & (rows.cells("household_uuid") == "")).tolist():
+        if keys[sites[place]] not in known:
+            new[keys[sites[place]]].append(place)
+    for places in new.values():
+        own = {fold(code) for code in codes[places]}
+        columns = "id, (SELECT code FROM core_site WHERE id = found.site_id)"
+        found = look_up(Household, columns, ("programme_id", programme.pk), key=own)
+        for old, shared in Counter(site for _, site in found if site).most_common(1):
+            if shared < max(FEWEST_ALIKE, len(own) / 2):
+                continue
+            advice = (
+                f"The site {quoted(sites[places[0]])} is new, but {shared:,} of its household codes are in "
+                f"{quoted(old)}. If that is its old name, first change its code under Sites."
+            )
+            if programme.codes_per_site:
+                rows.notes.append(advice)
+            else:
+                rows.reject(np.isin(np.arange(len(rows)), places), f"{advice} If not, add it there.")
+
+
+def refuse_other_columns(rows: InterviewRows) -> None:
+    """Rows without id or code are known by their cells, so a lost or renamed column makes them all new."""
+    if not rows.has_new_layout:
+        return
+    programme, ids = rows.definition.programme, rows.fields["id"]
+    unlisted = programme.interviews.filter(
+        source=Source.IMPORT, root="", household__code__startswith=UNLISTED
+    )
+    if not unlisted.exists():
+        return
+    places = np.intersect1d(rows.accepted(), list(rows.contents)).astype(int)
+    if stored_originals(rows, ids[places].tolist()):
+        return
+    sent: Counter[tuple[str, str]] = Counter()
+    for chunk in batches(places):
+        for item in rows.items(np.array(chunk)):
+            version = rows.definition.versions.get(item.get("card", 0), rows.definition.current)
+            if "answers" in item:
+                sent["" if rows.dated_today else item["date"], version.score(item["answers"]).codes] += 1
+    days = {day for day, _ in sent}
+    visits = unlisted.values_list("date", "codes").iterator()
+    dated = (("" if rows.dated_today else str(day), codes) for day, codes in visits)
+    stored = Counter(visit for visit in dated if visit[0] in days)
+    alike = (sent & stored).total()
+    if alike >= max(FEWEST_ALIKE, 0.9 * min(sent.total(), stored.total())):
+        raise InputError(
+            f"{alike:,} rows of {rows.name} have the answers of rows that were imported with other columns, "
+            "and would count twice. Give the file its earlier columns, or keep only its new rows. "
+            "If these are other interviews, give them ids."
+        )
