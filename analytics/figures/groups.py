@@ -47,7 +47,7 @@ def grouping(portfolio: Portfolio, rows: np.ndarray, by: str, tier: int | None =
     if fold(by) == "site":
         sites = portfolio.sites
         of_site = sites.at_tier(tier) if tier else np.arange(len(sites))
-        return Grouping(of_site.take(portfolio.site_of(rows)), sites.codes, sites.names, of_site)
+        return Grouping(of_site.take(portfolio.site_of(rows)), sites.codes, sites.labels(of_site), of_site)
     if fold(by) == "agent":
         agents = portfolio.agents
         return Grouping(agents.of(rows), agents.names, ["No agent", *agents.names[1:]], are_agents=True)

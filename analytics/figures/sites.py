@@ -48,6 +48,11 @@ class SiteTree:
         """Each site's ancestor at this depth, counted from 1, or itself if it lies higher."""
         return np.array([path[:tier][-1] for path in self.paths])
 
+    def labels(self, group: np.ndarray) -> list[str]:
+        """A region's group may lack the sites under it, which a filter on that region would include."""
+        split = set(self.parent[group != group[self.parent]].tolist()) - {0}
+        return [f"{name} itself" if site in split else name for site, name in enumerate(self.names)]
+
     def find(self, code: str) -> int:
         for names in (self.codes, self.names):
             found = [site for site in range(1, len(self)) if fold(names[site]) == fold(code)]

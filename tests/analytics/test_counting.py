@@ -109,6 +109,8 @@ def test_a_site_includes_those_under_it_and_a_supervisor_sees_only_their_own(tea
     )
     assert rates(ask, site="north")[None]["rate"] == pytest.approx(mean_likelihood(20, 40))
     assert {name: row["n"] for name, row in rates(ask, by="site", tier=1).items()} == {"North": 2, "South": 1}
+    assert rates(ask, by="site", tier=1)["North"]["label"] == "North"
+    assert rates(ask, by="site")["North"]["label"] == "North itself"
     assert rates(ask, user=team.supervisor)[None]["rate"] == pytest.approx(mean_likelihood(20, 40))
     assert set(rates(ask, user=team.supervisor, by="branch")) == {"North", "Village"}
     assert "site" in ask("rates", team.supervisor, 400, site="South")
