@@ -53,6 +53,7 @@ def test_tables_of_points_and_likelihoods_make_a_card():
         (POINTS.replace("\nRoof,C", "\n,C").replace(",", ";"), LOOKUP.replace(",", ";").replace(".", ",")),
         (POINTS + "Total,,100\n", LOOKUP.replace("0-49", "0 to 49").replace("-100", "+")),
         (POINTS.replace("Thatch,0", "Thatch,"), "score,national,extreme\n0–49,0.8,0.4\n50-100,0.105,0.005\n"),
+        (POINTS.replace("Thatch,0", "Thatch, - "), LOOKUP),
         (POINTS, LOOKUP.replace("extreme", "extreme\n,(%),(%)")),
         (POINTS, LOOKUP.replace("score,", "score,Likelihood,\n,")),
         (POINTS, "from,to,national,extreme\n0,49,80%,40%\n50,100,10.5%,0.5%\n"),

@@ -219,7 +219,8 @@ def _points(sheet: Sheet, block: _Block, column: int, by_line: bool) -> tuple[in
     for row, cell in zip(block.rows, cells, strict=True):
         if not cell and not empty_is_zero:
             raise sheet.error(row, "the answer has no points. Write 0 if it gets none.")
-        value = number(cell) if cell else 0.0
+        # An accounting format saves a zero as a dash.
+        value = number(cell) if cell.strip("-–") else 0.0
         if value is None or not abs(value) <= 1000 or abs(value - round(value)) > 1e-6:
             raise sheet.error(row, f"points must be a whole number from 0 to 100, not {quoted(cell)}.")
         points.append(round(value))

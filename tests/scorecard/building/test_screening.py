@@ -70,6 +70,7 @@ def test_what_is_set_aside_and_why(frame):
         "aid": (np.where(frame.welfare <= 100, rng.choice(["Cash", "Food"], 1200), "NA"), "is blank"),
         "s9": ((frame.welfare * rng.uniform(1, 9, 1200)).round(-2).clip(0, 5000), "an amount"),
         "Region": (rng.integers(2, size=1200), "earlier column"),
+        "black": (rng.integers(2, size=1200), "religion"),
         "headReligion": (rng.integers(3, size=1200), "religion"),
         "s1q9": (rng.choice(["Muslim", "Catholic", "None"], 1200), "religion"),
         "stratum": (frame.village % 4, "design"),

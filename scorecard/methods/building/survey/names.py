@@ -6,7 +6,7 @@ from scorecard.methods.naming import ascii_words, readable
 
 SENSITIVE = re.compile(
     r"\b(\w*ethni\w*|etni\w*|\w*religi\w*|relig|nationalit\w*|nacionalidad\w*|citizenship|castes?|tribes?"
-    r"|tribal|tribu|race|raza|raca|indigen\w*|clan)\b"
+    r"|tribal|tribu|race|raza|raca|indigen\w*|clan|non ?white|hispanic|afro\w*)\b|^(black|white|afam)$"
 )
 # Breeds are called races, and local ones indigenous.
 FARM_STOCK = re.compile(
