@@ -21,6 +21,8 @@ from fieldwork.recording.recognising import codes_in_use, erased_codes
 from fieldwork.recording.sql import look_up
 
 NUMBER = re.compile(r"[0-9]+(\.0+)?")
+# A site that has such a code probably numbers its own households, as any other may.
+FIRST_NUMBER = re.compile(r"(hh?[\W_]?)?0*1")
 # Fewer rows than this may agree by chance.
 FEWEST_ALIKE = 5
 
@@ -83,7 +85,7 @@ def reject_renamed_sites(rows: Rows) -> None:
                 f"The site {quoted(sites[places[0]])} is new, but {shared:,} of its household codes are in "
                 f"{quoted(old)}. If that is its old name, first change its code under Sites."
             )
-            if programme.codes_per_site:
+            if programme.codes_per_site or any(map(FIRST_NUMBER.fullmatch, own)):
                 rows.notes.append(advice)
             else:
                 rows.reject(np.isin(np.arange(len(rows)), places), f"{advice} If not, add it there.")

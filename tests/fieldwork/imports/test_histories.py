@@ -29,8 +29,8 @@ def file(*rows, **cells):
     return "".join(",".join(map(str, line)) + "\n" for line in (full[0], *(row.values() for row in full)))
 
 
-def branch(site):
-    return file(*({"household": f"H-{n}"} for n in range(6)), site=site)
+def branch(site, first=240):
+    return file(*({"household": f"H-{first + n}"} for n in range(6)), site=site)
 
 
 def notes():
@@ -72,6 +72,12 @@ def test_a_renamed_branch_doubles_nothing(run, command):
     site.code = "Kisumu Town"
     save_site(None, site)
     assert run(command, branch("Kisumu Town"))["unchanged"] == Household.objects.count() == 6
+
+
+def test_each_village_s_file_may_number_its_households_from_one(load):
+    load(branch("Kisumu", first=1))
+    assert load(branch("Busia", first=1)) == {"added": 6}
+    assert "6 of its household codes are in" in notes()
 
 
 def test_a_branch_that_was_added_may_use_the_same_codes(load, team):
