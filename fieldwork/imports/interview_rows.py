@@ -16,11 +16,11 @@ from fieldwork.definition import Definition, Version
 from fieldwork.imports import survey_tools
 from fieldwork.imports.answers import answer_meant
 from fieldwork.imports.fields import DATE_NAMES, bare, looks_personal
-from fieldwork.imports.keys import ROW, content_keys, contents_as_before, digest, kind_key, numbered
+from fieldwork.imports.keys import content_keys, contents_as_before, digest, kind_key, numbered
 from fieldwork.imports.mapping import Mapping
 from fieldwork.imports.rows import Cells, Item, Rows, date_cells, filled_cells, number_cells
 from fieldwork.models import ExtraQuestion
-from fieldwork.recording.history import UNLISTED
+from fieldwork.recording.history import ROW, UNLISTED
 from scorecard.methods.matching import answer_key
 
 TURNED_DOWN = "Rejected in the review of the tool that it came from."

@@ -14,8 +14,6 @@ from core.tables import distinct, parse_dates, parse_numbers
 from core.text import fold
 from fieldwork.imports.fields import bare
 
-ROW = "row-"
-
 
 def kind_key(kind: str) -> str:
     return bare(kind).replace("regular", "") if kind else ""

@@ -14,6 +14,7 @@ from fieldwork.imports.earlier import batches, stored_originals
 from fieldwork.imports.interview_rows import InterviewRows
 from fieldwork.imports.keys import plain_number
 from fieldwork.imports.rows import Rows
+from fieldwork.imports.visits import SITE
 from fieldwork.models import ChangeCounter, Household, Source
 from fieldwork.recording.history import UNLISTED
 from fieldwork.recording.outcome import ERASED
@@ -25,6 +26,8 @@ NUMBER = re.compile(r"[0-9]+(\.0+)?")
 FIRST_NUMBER = re.compile(r"(hh?[\W_]?)?0*1")
 # Fewer rows than this may agree by chance.
 FEWEST_ALIKE = 5
+WAY_OUT = {"household": "put a letter in its code", "site": "first add it under Sites"}
+Answers = tuple[str, str]  # a row's date and answer codes
 
 
 def reject_respelt_numbers(rows: Rows) -> None:
@@ -41,7 +44,7 @@ def reject_respelt_numbers(rows: Rows) -> None:
             gone = erased.keys() - codes_in_use(programme, set(erased))
             rows.reject(np.array([code in gone for code in rows.cells("household")]), ERASED)
         twins = _twins(codes, stored | codes_in_use(programme, plain))
-        _reject(rows, "household", twins, codes_in_use(programme, set(twins)))
+        _reject(rows, "household", twins, codes_in_use(programme, set(twins)) | _of_other_sites(rows, twins))
     if codes := set(filter(NUMBER.fullmatch, set(rows.cells("site")))):
         stored = _site_keys(rows)
         _reject(rows, "site", _twins(codes, stored), stored)
@@ -52,11 +55,25 @@ def _twins(codes: set[str], stored: Iterable[str]) -> dict[str, str]:
     return {code: spelt[number] for code in codes if (number := plain_number(code)) in spelt}
 
 
+def _of_other_sites(rows: Rows, twins: dict[str, str]) -> set[str]:
+    """Where each site numbers its own, one may write 007 and the next 7."""
+    programme = rows.definition.programme
+    if not (twins and programme.codes_per_site):
+        return set()
+    found = look_up(Household, f'id, "key", {SITE}', ("programme_id", programme.pk), key=set(twins.values()))
+    stored = {(key, site) for _, key, site in found}
+    pairs = zip(rows.cells("household"), rows.cells("site"), strict=True)
+    near = {
+        code for code, site in pairs if code in twins and (not site or (twins[code], fold(site)) in stored)
+    }
+    return twins.keys() - near
+
+
 def _reject(rows: Rows, field: str, twins: dict[str, str], in_use: set[str]) -> None:
     for place, code in enumerate(rows.cells(field)):
         if code in twins and code not in in_use:
             reason = f"The {field} {code} is stored as {twins[code]}. Write it so, formatted as text."
-            rows.faults.setdefault(place, reason)
+            rows.faults.setdefault(place, f"{reason} If it is another {field}, {WAY_OUT[field]}.")
 
 
 def _site_keys(rows: Rows) -> set[str]:
@@ -104,20 +121,38 @@ def refuse_other_columns(rows: InterviewRows) -> None:
     places = np.intersect1d(rows.accepted(), list(rows.contents)).astype(int)
     if stored_originals(rows, ids[places].tolist()):
         return
-    sent: Counter[tuple[str, str]] = Counter()
+    sent: list[Answers] = []
     for chunk in batches(places):
         for item in rows.items(np.array(chunk)):
             version = rows.definition.versions.get(item.get("card", 0), rows.definition.current)
             if "answers" in item:
-                sent["" if rows.dated_today else item["date"], version.score(item["answers"]).codes] += 1
+                sent.append(("" if rows.dated_today else item["date"], version.score(item["answers"]).codes))
     days = {day for day, _ in sent}
-    visits = unlisted.values_list("date", "codes").iterator()
+    visits = unlisted.order_by("pk").values_list("date", "codes").iterator()
     dated = (("" if rows.dated_today else str(day), codes) for day, codes in visits)
-    stored = Counter(visit for visit in dated if visit[0] in days)
-    alike = (sent & stored).total()
-    if alike >= max(FEWEST_ALIKE, 0.9 * min(sent.total(), stored.total())):
+    if alike := _repeated(sent, [visit for visit in dated if visit[0] in days]):
         raise InputError(
             f"{alike:,} rows of {rows.name} have the answers of rows that were imported with other columns, "
             "and would count twice. Give the file its earlier columns, or keep only its new rows. "
             "If these are other interviews, give them ids."
         )
+
+
+def _repeated(sent: list[Answers], stored: list[Answers]) -> int:
+    """How many rows the two share, if that is nearly all of the fewer and is not chance."""
+    fewer, more = sorted((sent, stored), key=len)
+    counts = Counter(more)
+    alike = (Counter(fewer) & counts).total()
+    if alike < max(FEWEST_ALIKE, 0.9 * len(fewer)):
+        return 0
+    # A row of another survey has a twin here about as often as this one's own rows have.
+    chance = sum(count for count in counts.values() if count > 1) / len(more)
+    if alike == len(more) or chance ** min(alike, 20) < 0.001:
+        return alike
+    # Where most rows have twins, only their order tells.
+    runs = _runs(fewer)
+    return alike if 2 * len(runs & _runs(more)) > len(runs) else 0
+
+
+def _runs(rows: list[Answers]) -> set[tuple[Answers, ...]]:
+    return set(zip(*(rows[start:] for start in range(FEWEST_ALIKE)), strict=False))

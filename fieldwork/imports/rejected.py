@@ -6,8 +6,9 @@ import pandas as pd
 from core.tables import table_bytes
 from fieldwork.imports.earlier import stored_originals
 from fieldwork.imports.interview_rows import InterviewRows
-from fieldwork.imports.keys import ROW, numbered
+from fieldwork.imports.keys import numbered
 from fieldwork.imports.rows import Rows
+from fieldwork.recording.history import ROW
 
 NUMBER, REASON, MARK = ADDED = ["rejected_row", "rejected_because", "rejected_mark"]
 

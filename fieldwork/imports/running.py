@@ -7,12 +7,13 @@ import numpy as np
 
 from core.progress import Progress
 from fieldwork.imports.chunks import record_in_chunks
-from fieldwork.imports.earlier import follow_visits, keep_first_dates
+from fieldwork.imports.earlier import keep_first_dates
 from fieldwork.imports.interview_rows import InterviewRows
 from fieldwork.imports.rejected import number_mended_rows, rejected_file
 from fieldwork.imports.reviews import follow_kobo_edits, void_turned_down
 from fieldwork.imports.rows import Rows
 from fieldwork.imports.site_tree import place_new_sites
+from fieldwork.imports.visits import follow_visits
 from fieldwork.recording import Sender
 from fieldwork.recording.outcome import ERASED
 from fieldwork.recording.recognising import erased_codes, erased_ids, erased_uuids
@@ -20,8 +21,8 @@ from fieldwork.recording.recognising import erased_codes, erased_ids, erased_uui
 # By the field that holds them.
 ERASED_AMONG = {"household_uuid": erased_uuids, "id": erased_ids, "household": erased_codes}
 SUPERSEDED = (
-    "Rows that do not count, because an edit or a correction stands in their place: {:,}. "
-    "To change that, choose under Review or correct the interview."
+    "Rows that do not count, because they were voided, or an edit or a correction stands in their "
+    "place: {:,}. To change that, choose under Review or open the interview."
 )
 STILL_GONE = (
     "Listed without a date of leaving, but recorded as having left: {:,}. "
@@ -44,7 +45,7 @@ def record_rows(sender: Sender, rows: Rows, progress: Progress) -> Report:
         number_mended_rows(rows)
         if rows.dated_today:
             keep_first_dates(rows)
-        follow_visits(rows)
+        follow_visits(sender, rows)
     statuses: Counter[str] = Counter()
     problems: Counter[str] = Counter()
     erased = [place for place, reason in rows.faults.items() if reason == ERASED]

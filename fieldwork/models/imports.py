@@ -79,7 +79,10 @@ class ImportMapping(models.Model):
 
 
 class KoboSubmission(models.Model):
-    """Leads from what stays the same when Kobo edits a submission to the id that it had at first."""
+    """Leads from what stays the same when Kobo edits a submission to the id that it had at first.
+
+    It also leads from the key of a row that came without an id to the id that a later file gave it.
+    """
 
     programme = models.ForeignKey(Programme, models.CASCADE, related_name="+", db_index=False)
     mark = models.CharField(max_length=24)

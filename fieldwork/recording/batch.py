@@ -7,7 +7,7 @@ from django.utils import timezone
 from core.errors import InputError
 from fieldwork.definition import Definition
 from fieldwork.models import Interview, KeptSubmission, Source, State
-from fieldwork.recording.history import History, Stored
+from fieldwork.recording.history import History, Stored, may_be_of_other_site
 from fieldwork.recording.keeping import Refused, find_tombstones, interview_mark, keep, kept_id
 from fieldwork.recording.moves import follow_move
 from fieldwork.recording.names import find_agents, find_rounds, find_sites, site_named
@@ -24,9 +24,10 @@ CONFLICT = (
     "To correct an interview, send a new id and name the old one in revises."
 )
 ID_TAKEN = (
-    "An interview of another household and date has this id. Give the row a new id or, "
+    "An interview of another household, date or site has this id. Give the row a new id or, "
     "if the column only numbers the rows, import without it (--map id=)."
 )
+KEY_TAKEN = "This row looks like an interview outside your sites. Give it its site, or an id of its own."
 
 
 class Batch:
@@ -83,6 +84,8 @@ class Batch:
 
     def _take(self, submission: Submission) -> Outcome:
         stored = self.history.by_id.get(submission.id)
+        if stored and may_be_of_other_site(submission, stored):
+            return self._refuse(submission, "invalid", Why.INVALID, {"site": KEY_TAKEN})
         if stored and (same := self.history.same_as(submission, stored, self.definition)):
             return self._outcome(submission, "unchanged", same)
         if self._was_erased(submission):
@@ -125,7 +128,7 @@ class Batch:
 
     def _revise(self, edited: Submission, stored: Stored) -> Outcome:
         parent = self.history.edited_by(edited, stored)
-        is_rival = parent is not self.history.standing(stored)
+        standing = self.history.standing(stored)
         revision = replace(
             edited,
             id=f"{edited.id[:230]}~{edited.digest[:16]}",
@@ -133,7 +136,7 @@ class Batch:
             reason=edited.reason or "Changed in an imported file",
         )
         outcome = self._outcome(edited, "revised", self._add(revision))
-        outcome.overruled = is_rival
+        outcome.overruled = parent is not standing or standing.state == State.VOID
         return outcome
 
     def _parent_of(self, submission: Submission) -> Stored | None:

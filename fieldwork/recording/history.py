@@ -25,6 +25,7 @@ VALUES = """client_id, date, kind, size, weight, codes, round_id, extra, attribu
     (SELECT "key" FROM core_site WHERE id = found.site_id),
     (SELECT uuid FROM fieldwork_household WHERE id = found.household_id)"""
 LONGEST_ROW_NUMBER = 12
+ROW = "row-"  # starts the id of an imported row that has none
 UNLISTED = "Unlisted "  # starts the code of an imported row that has none
 
 
@@ -44,6 +45,13 @@ class Values(NamedTuple):
 
     def is_of(self, row: Submission) -> bool:
         return fold(row.household) in (self.key, self.standing_key)
+
+    def is_unlike(self, row: Submission) -> bool:
+        """Whether the row differs by more than one mended slip."""
+        other_household, other_day = not self.is_of(row), row.date != self.date
+        if row.site and self.site and fold(row.site) != self.site:
+            return other_household or other_day or row.scored.codes != self.codes
+        return other_household and other_day
 
 
 @dataclass(slots=True)
@@ -113,7 +121,7 @@ class History:
         self.load(moved)
         known = [each for each in prepared if each.id in self.by_id and each.sender.is_import]
         self._load_families([self.by_id[each.id] for each in known if not self._still_stands(each)])
-        return [self._completed(each, definition) if each.sender.is_import else each for each in prepared]
+        return [self._completed(each, definition) if each.id in self._values else each for each in prepared]
 
     def edited_by(self, row: Submission, stored: Stored) -> Stored:
         """The revision that a changed row replaces.
@@ -129,13 +137,14 @@ class History:
 
     def _completed(self, row: Submission, definition: Definition) -> Submission:
         """An edited row, with what it leaves blank filled in: its file may have lost a column."""
-        stored = self.by_id.get(row.id)
-        if stored is None or stored.id not in self._values:
+        if not row.sender.is_import:
             return row
-        row = _with_card(row, definition.by_pk.get(self.edited_by(row, stored).version_id))
+        stored = self.by_id[row.id]
+        parent = self.edited_by(row, stored)
+        row = _with_card(row, definition.by_pk.get(parent.version_id))
         if self.same_as(row, stored, definition):
             return row
-        known = self._values.get(self.edited_by(row, stored).id)
+        known = self._values.get(parent.id)
         if known is None or known.kind != row.kind or self.is_other_visit(row, stored):
             return row
         same_code = known.is_of(row) or row.household.startswith(UNLISTED)
@@ -147,10 +156,12 @@ class History:
             if row.agent:
                 attributes.pop("agent", None)
             row = replace(row, site=row.site or known.site or "", attributes=attributes | row.attributes)
+        # A size of 4 is not kept beside an answer that has changed to "Six or more".
+        outdated = row.version and row.version.contradicts(known.size, row.scored.codes)
         named = definition.round_of(known.round_id, known.date) if known.round_id else None
         return replace(
             row,
-            size=row.size or known.size,
+            size=row.size or (None if outdated else known.size),
             weight=row.weight or known.weight,
             round=row.round or (named.name if named else ""),
             extra=orjson.loads(known.extra) | row.extra,
@@ -166,14 +177,10 @@ class History:
         return None
 
     def is_other_visit(self, row: Submission, stored: Stored) -> bool:
-        """Each month's sheet may number its rows from 1. As revisions, they would replace last month's."""
+        """Each month or site may number its rows from 1. As revisions, they would replace the others."""
         ids = {stored.id, self.standing(stored).id} & self._values.keys()
         known = [self._values[each] for each in ids]
-        return (
-            bool(known)
-            and len(row.id.partition("@")[0]) <= LONGEST_ROW_NUMBER
-            and not any(row.date == values.date or values.is_of(row) for values in known)
-        )
+        return bool(known) and _has_short_id(row) and all(values.is_unlike(row) for values in known)
 
     def _load_families(self, edited: Sequence[Stored]) -> None:
         """Get what an import needs to tell an edited row from one that is only written differently."""
@@ -201,6 +208,18 @@ class History:
             and _is_part(submission.extra, orjson.loads(extra))
             and _is_part(submission.attributes, orjson.loads(attributes))
         )
+
+
+def _has_short_id(row: Submission) -> bool:
+    return len(row.id.partition("@")[0]) <= LONGEST_ROW_NUMBER
+
+
+def may_be_of_other_site(row: Submission, stored: Stored) -> bool:
+    """Two supervisors' files may use the same codes or row numbers, and name no site."""
+    sender = row.sender
+    if not sender.is_import or row.site or stored.site_id is None or sender.reaches(stored.site_id):
+        return False
+    return row.id.startswith(ROW) or _has_short_id(row)
 
 
 def _with_card(row: Submission, version: Version | None) -> Submission:
