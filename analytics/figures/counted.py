@@ -21,7 +21,8 @@ Basis = Literal["interviewed", "given", "sites", "drawn"]
 class Counted:
     """The interviews that count, as rows and as a sample. `population` is by site, where it is known.
 
-    `drawn` tells of each family whether it is in the random sample. Weights times `scale` count households.
+    `drawn` is each family's weight in the random sample, or 0. With `across_sites`, the weights let a site
+    stand for others too, and with `to_list`, counts are scaled to the list.
     """
 
     window: Window
@@ -35,7 +36,8 @@ class Counted:
     clusters: Clusters | None = None
     sites_drawn: bool = False
     drawn: np.ndarray | None = None
-    scale: float = 1.0
+    across_sites: bool = False
+    to_list: bool = False
 
     @cached_property
     def scored(self) -> np.ndarray:
@@ -58,7 +60,7 @@ class Counted:
     @property
     def leaves_sites_out(self) -> bool:
         """Whether the weights stand only for the sites visited."""
-        return self.basis != "given" and not self.sites_drawn
+        return self.basis != "given" and not self.to_list
 
     def as_weighted(self) -> "Counted":
         """For counts, which are of the households that the weights stand for."""

@@ -13,12 +13,12 @@ import numpy as np
 from analytics.columns.frames import EARLIEST, LATEST, NONE, Interviews
 from analytics.figures.clusters import NEARLY_ALL, Clusters
 from analytics.figures.counted import Basis, Counted
-from analytics.figures.draws import Draws, is_of_sites
+from analytics.figures.draws import Draws, is_by_site, is_of_sites
 from analytics.figures.filters import Filters, Window, date_of
 from analytics.figures.portfolio import EVERY_ROW, Portfolio, SharedLine
 from analytics.figures.villages import VillageFinder
 from analytics.methods.sample import Sample
-from analytics.methods.weights import active_by_site, site_weights
+from analytics.methods.weights import active_by_site, at_least_scored, site_weights
 from core.text import fold
 from fieldwork.models import Draw
 from fieldwork.models.programmes import NO_CLUSTERS
@@ -84,13 +84,15 @@ class Counter:
         return found
 
     def count(self, latest: Latest, line: SharedLine, filters: Filters) -> Counted:
-        whole = self.weigh(latest, line)
-        if whole.sites_drawn or (whole.basis == "given" and self.portfolio.programme.complete_list):
-            # These weights let a site stand for others too, and its own counts must not.
-            wanted = self.portfolio.sites.within(filters.site)
-            if total := whole.sample.weights() @ (whole.scored & wanted.take(whole.site)):
-                whole = replace(whole, scale=float(self.population(whole) @ wanted / total))
-        return whole.only(self.portfolio.passing(latest.rows, filters))
+        return self.weigh(latest, line).only(self.portfolio.passing(latest.rows, filters))
+
+    def scale(self, whole: Counted, filters: Filters) -> float:
+        """What turns weights into households of the sites in view. `whole` is not yet filtered."""
+        if not whole.to_list:
+            return 1.0
+        wanted = self.portfolio.sites.within(filters.site)
+        total = whole.sample.weights() @ (whole.scored & wanted.take(whole.site))
+        return float(self.population(whole) @ wanted / total) if total else 1.0
 
     def count_in(self, window: Window, line: SharedLine, filters: Filters) -> Counted:
         return self.count(self.latest(window), line, filters)
@@ -115,9 +117,8 @@ class Counter:
             given = np.nan_to_num(portfolio.interviews.weight.take(rows), nan=1.0).clip(LEAST_WEIGHT)
             if (given != 1).any():
                 listed = self.population(counted) if complete else self._known(counted, scored)
-                return self._in_clusters(
-                    _with_given(counted, given, listed if complete else None), listed, scored
-                )
+                counted = _with_given(replace(counted, to_list=complete), given, listed if complete else None)
+                return self._in_clusters(counted, listed, scored)
 
         draw, from_list = self.draws.governing(rows)
         if draw is not None:
@@ -175,22 +176,23 @@ class Counter:
     def _as_drawn(self, counted: Counted, draw: Draw, scored: np.ndarray) -> Counted:
         """A draw of single households has no clusters, once interviews have reached each of its sites."""
         portfolio, weights = self.portfolio, self.draws.weights(draw)
-        family = portfolio.snapshot.family.take(counted.rows)
-        counted = replace(counted, drawn=weights > 0)
-        drawn = weights.take(family) > 0
-        if portfolio.is_of_today and portfolio.programme.complete_list and not is_of_sites(draw):
-            population = self.population(counted).astype(float)
+        family, complete = portfolio.snapshot.family.take(counted.rows), portfolio.programme.complete_list
+        drawn, listed, across_sites = weights.take(family), self.population(counted), not is_by_site(draw)
+        if portfolio.is_of_today and complete and not across_sites:
+            population = listed
         else:
-            population = self._drawn_population(counted, weights)
-        if is_of_sites(draw) and population.any():
-            # Those interviewed in other sites stand for themselves, so the drawn stand for that many fewer.
-            population *= 1 - scored[population == 0].sum() / population.sum()
-        population = np.maximum(population, scored)
+            # The draw stands for no one who was listed after it.
+            is_new = counted.scored & (drawn == 0) & ~self.draws.was_listed(draw, family)
+            estimate = self._drawn_population(counted, weights) + np.bincount(
+                counted.site, is_new, len(scored)
+            )
+            population = at_least_scored(estimate, scored, listed)
+        to_list = is_of_sites(draw) or (across_sites and complete)
+        counted = replace(counted, drawn=weights, across_sites=across_sites, to_list=to_list)
         counted = _by_site(counted, "drawn", scored, population, drawn)
         if is_of_sites(draw):
-            listed = self.population(counted)
             # A stray interview in a site that was not drawn does not stand for that site.
-            scored = np.bincount(counted.site, counted.scored & drawn, len(scored))
+            scored = np.bincount(counted.site, counted.scored & (drawn > 0), len(scored))
             return replace(counted, clusters=Clusters(portfolio, "site", listed, scored), sites_drawn=True)
         if portfolio.programme.cluster_by == NO_CLUSTERS:
             return counted
@@ -200,10 +202,14 @@ class Counter:
         """`population` as a draw's weights estimate it."""
         portfolio, window = self.portfolio, counted.window
         households, family = portfolio.households, portfolio.snapshot.family.take(counted.rows)
-        site = portfolio.sites.positions(households.site)
-        is_present = (households.joined <= window.last) & (households.left >= window.first)
-        site[family], is_present[family] = counted.site, True
-        return np.bincount(site, weights * is_present, len(portfolio.sites))
+        is_seen = np.zeros(len(households), bool)
+        is_seen[family] = True
+        unseen = np.flatnonzero((weights > 0) & ~is_seen)
+        unseen = unseen[
+            (households.joined[unseen] <= window.last) & (households.left[unseen] >= window.first)
+        ]
+        site = np.append(counted.site, portfolio.sites.positions(households.site[unseen]))
+        return np.bincount(site, weights.take(np.append(family, unseen)), len(portfolio.sites))
 
     def _known(self, counted: Counted, scored: np.ndarray) -> np.ndarray:
         """By site, the households on a list that may lack some. They matter where a site was not visited."""

@@ -9,15 +9,21 @@ from django.utils import timezone
 from analytics.columns.frames import NONE
 from analytics.figures.filters import day_of
 from analytics.figures.portfolio import Portfolio
-from fieldwork.models import Draw, Visit
+from fieldwork.models import Draw, Household, Visit
 
-# The share of a period's households that must come from samples of sites, for it to follow them up.
+# The share of a period's households that must come from samples, for it to follow them up.
+# Those listed since are set aside.
 FOLLOW_UP = 0.9
 
 
 def is_of_sites(draw: Draw) -> bool:
     """Whether it drew sites first, and then households in them."""
     return "sites" in draw.options
+
+
+def is_by_site(draw: Draw) -> bool:
+    """Whether it drew from every site."""
+    return draw.options.get("allocation") in ("proportional", "equal")
 
 
 class Draws:
@@ -31,28 +37,33 @@ class Draws:
         A draw holds for its round, or if it has none, from the day on which it was made.
         """
         portfolio, any_under = self.portfolio, False
-        round_keys = [one.pk for one in portfolio.rounds]
+        round_keys, earlier = [one.pk for one in portfolio.rounds], []
         for draw in portfolio.samples:
+            day = portfolio.interviews.day.take(rows)
             if draw.round_id in round_keys:
-                under = portfolio.round_of.take(rows) == round_keys.index(draw.round_id)
+                position = round_keys.index(draw.round_id)
+                under = portfolio.round_of.take(rows) == position
+                since = under | (day >= portfolio.round_windows[position].first)
             else:
-                under = portfolio.interviews.day.take(rows) >= day_of(timezone.localdate(draw.created_at))
+                under = since = day >= day_of(timezone.localdate(draw.created_at))
             if 2 * under.sum() > len(rows):
                 return draw, True
             any_under = any_under or bool(under.any())
-        return self._followed_up(rows), any_under
+            if since.any():
+                earlier.append(draw)
+        return self._followed_up(rows, earlier) if earlier else None, any_under
 
-    def _followed_up(self, rows: np.ndarray) -> Draw | None:
-        """A sample of sites holds whenever its households are seen again.
-
-        It favoured large sites already, so weights by the size of sites would favour them twice.
-        """
-        draws = [draw for draw in self.portfolio.samples if is_of_sites(draw)]
-        if not (draws and len(rows)):
-            return None
+    def _followed_up(self, rows: np.ndarray, draws: list[Draw]) -> Draw | None:
+        """A sample holds whenever its households are seen again, since its chances chose them."""
         family = self.portfolio.snapshot.family.take(rows)
         drawn = np.array([self.weights(draw).take(family) > 0 for draw in draws])
-        return draws[drawn.sum(axis=1).argmax()] if drawn.any(axis=0).mean() >= FOLLOW_UP else None
+        draw, sampled = draws[drawn.sum(axis=1).argmax()], drawn.any(axis=0)
+        could_be = sampled | self.was_listed(draw, family)
+        return draw if sampled.sum() >= max(FOLLOW_UP * could_be.sum(), len(rows) / 2) else None
+
+    def was_listed(self, draw: Draw, family: np.ndarray) -> np.ndarray:
+        """Which of these families were on the list that it was drawn from."""
+        return self.portfolio.households.pk.take(family) <= _last_listed(draw.programme_id, draw.created_at)
 
     def weights(self, draw: Draw) -> np.ndarray:
         """Each family's weight in the draw, or 0."""
@@ -63,6 +74,12 @@ class Draws:
             families = snapshot.family_of[rows[rows != NONE]]
             self._weights[draw.pk] = np.bincount(families, weights[rows != NONE], len(snapshot.households))
         return self._weights[draw.pk]
+
+
+@lru_cache(maxsize=32)
+def _last_listed(programme_id: int, made: datetime) -> int:
+    listed = Household.objects.filter(programme=programme_id, created_at__lte=made)
+    return listed.order_by("-pk").values_list("pk", flat=True).first() or 0
 
 
 @lru_cache(maxsize=32)

@@ -79,10 +79,11 @@ def overview(
     tier: int | None = None,
 ) -> Overview:
     counter, line = Counter(portfolio), portfolio.line(filters.line)
-    counted = counter.count_in(window, line, filters)
+    whole = counter.weigh(counter.latest(window), line)
+    counted = whole.only(portfolio.passing(whole.rows, filters))
     weighted = counted.as_weighted()
     households, people = (weighted.rate(replace(filters, people=unit)) for unit in (False, True))
-    total = households.total * counted.scale
+    total = households.total * counter.scale(whole, filters)
     rate = (people if filters.people else households) if weighted is counted else counted.rate(filters)
     per = per or ("round" if len(portfolio.rounds_held) > 1 else "month")
     periods = [one for one in counter.latest_each(per, Window("")) if one.window.round != NONE]
@@ -114,7 +115,7 @@ def overview(
         selection=overruled(selection_at_entry(portfolio, line), filters.picked) if len(trend) > 1 else None,
         sites=ranked(group_rates(counted, grouping(portfolio, counted.rows, "site", tier), filters)),
         cards=cards,
-        collection=_collection(counter, counted, filters),
+        collection=_collection(counter, whole, counted, filters),
     )
 
 
@@ -150,7 +151,7 @@ def _active(portfolio: Portfolio, counted: Counted) -> Counted:
     return counted.only(portfolio.active_on(day, portfolio.snapshot.family.take(counted.rows)))
 
 
-def _collection(counter: Counter, counted: Counted, filters: Filters) -> Collection:
+def _collection(counter: Counter, whole: Counted, counted: Counted, filters: Filters) -> Collection:
     portfolio = counter.portfolio
     window, interviews, sites = counted.window, portfolio.interviews, portfolio.sites
     made = np.flatnonzero(inside(window, interviews, portfolio.round_of))
@@ -161,9 +162,8 @@ def _collection(counter: Counter, counted: Counted, filters: Filters) -> Collect
     outside = np.flatnonzero(portfolio.round_of == NONE) if window.round is not None else made[:0]
     listed = None
     if counted.population is not None and by_site_only:
-        by_site = counted.population
-        if counted.basis == "drawn":  # then that is only an estimate
-            by_site = counter.population(counter.weigh(counter.latest(window), counted.line))
+        # A draw's own figure is only an estimate.
+        by_site = counter.population(whole) if counted.basis == "drawn" else counted.population
         listed = round(by_site[wanted_sites].sum())
     return Collection(
         interviews=_how_many(portfolio, made, filters),

@@ -74,8 +74,9 @@ def _pairs(
     """
     start, end = first.only(found), second.only(match[found])
     sample, site = start.sample, first.site
-    # The chances with which sites were drawn for the second window are the pairs' too.
-    design = second if second.sites_drawn and not first.sites_drawn else first
+    # The chances with which the second window's draw reached sites are the pairs' too.
+    clustered = second if second.sites_drawn and not first.sites_drawn else first
+    design = second if second.across_sites and first.drawn is None else clustered
     if first.basis == "given" or second.basis == "given":
         start = replace(start, basis="given")
         source, among = (sample, first) if first.basis == "given" else (end.sample, second)
@@ -85,19 +86,20 @@ def _pairs(
         population = design.population
         if population is None:
             population = np.bincount(site, minlength=len(portfolio.sites))
-        drawn = (
-            None if design.drawn is None else design.drawn.take(portfolio.snapshot.family.take(start.rows))
-        )
+        drawn = second.drawn if design.drawn is None else design.drawn
+        if drawn is not None:
+            drawn = drawn.take(portfolio.snapshot.family.take(start.rows))
         weight, covered = site_weights(start.site, np.ones(len(start.rows), bool), population, drawn)
         sample = replace(sample, weight=weight, covered=covered)
-    clusters = design.clusters
+    clusters = clustered.clusters
     if clusters is not None:
         scored = np.bincount(start.site, minlength=len(portfolio.sites)) * (clusters.scored > 0)
         clusters = replace(clusters, scored=np.minimum(scored, clusters.listed))
         later = second.clusters and second.clusters.villages
         if later and later.reach < (clusters.villages.reach if clusters.villages else clusters.reach()[0][0]):
             clusters = replace(clusters, by=later.attribute, villages=later)
-    return replace(start, sample=sample, clusters=clusters, sites_drawn=design.sites_drawn), end
+    start = replace(start, sites_drawn=design.sites_drawn, to_list=design.to_list)
+    return replace(start, sample=sample, clusters=clusters), end
 
 
 def _restarted(

@@ -54,13 +54,16 @@ def version_for(portfolio: Portfolio, line_name: str, number: int | None) -> Sha
     return SharedLine(line.name, line.title, [line.versions[position]], [line.lines[position]])
 
 
-def _staying(portfolio: Portfolio, window: Window, line: SharedLine, filters: Filters) -> Counted:
-    """Those who have not left, in their present sites, weighted to stand for no one who has."""
+def _staying(
+    portfolio: Portfolio, window: Window, line: SharedLine, filters: Filters
+) -> tuple[Counted, float]:
+    """Those who stay, in their present sites, weighted to stand for no one who left; and their scale."""
     counter = Counter(portfolio.of_today())
     rows = counter.latest(window).rows
     stays = portfolio.households.left.take(portfolio.snapshot.family.take(rows)) >= portfolio.today
     from_today = replace(window, first=portfolio.today, last=LATEST)
-    return counter.count(Latest(from_today, rows[stays]), line, filters)
+    whole = counter.weigh(Latest(from_today, rows[stays]), line)
+    return whole.only(counter.portfolio.passing(whole.rows, filters)), counter.scale(whole, filters)
 
 
 def targeting(
@@ -68,11 +71,12 @@ def targeting(
 ) -> Targeting | None:
     """Among households that have not left, by their latest interview. None if none is scored."""
     line = version_for(portfolio, filters.line, card)
-    version, counted = line.versions[0], _staying(portfolio, window, line, filters)
+    version = line.versions[0]
+    counted, scale = _staying(portfolio, window, line, filters)
     other_card = int((portfolio.interviews.version.take(counted.rows) != version.row.pk).sum())
     unscored = int((~counted.scored).sum()) - other_card
     counted = counted.only(counted.scored)
-    scores, weights = counted.sample.cell, counted.sample.weights() * counted.scale
+    scores, weights = counted.sample.cell, counted.sample.weights() * scale
     if not weights.sum() > 0:
         return None
 

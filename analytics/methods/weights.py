@@ -9,18 +9,32 @@ def site_weights(
     """Each household's weight, and the share of its stratum that is covered.
 
     The scored households of a stratum share its `population` equally, which also makes up for those who
-    did not respond. Where some were `drawn` at random, the others stand only for themselves.
+    did not respond. Where some have `drawn` weights, they share it in proportion to those, and the others
+    stand only for themselves.
     """
     strata = len(population)
     respondents = np.bincount(stratum, scored, minlength=strata)
     population = np.maximum(population, respondents)
     weight = (np.maximum(population, 1) / np.maximum(respondents, 1))[stratum]
     if drawn is not None:
-        sampled = np.bincount(stratum, scored & drawn, minlength=strata)
-        remainder = np.maximum(population - (respondents - sampled), 1)
-        if_drawn = np.where(drawn, (remainder / np.maximum(sampled, 1))[stratum], 1.0)
-        weight = np.where(sampled[stratum] > 0, if_drawn, weight)
-    return weight, 1 / weight
+        others = np.bincount(stratum, scored & (drawn == 0), minlength=strata)
+        claims = np.bincount(stratum, scored * drawn, minlength=strata)
+        is_sample = (claims > 0) & (population > respondents)
+        factor = np.divide(population - others, claims, out=np.ones(strata), where=is_sample)
+        weight = np.where(is_sample[stratum], np.where(drawn > 0, drawn * factor[stratum], 1.0), weight)
+    return weight, np.minimum(1 / weight, 1)
+
+
+def at_least_scored(estimate: np.ndarray, scored: np.ndarray, listed: np.ndarray) -> np.ndarray:
+    """A draw's `estimate` by site, raised to the households scored there.
+
+    The sites that stood for those households, by counting more than are `listed`, give them up.
+    """
+    population = np.maximum(estimate, scored)
+    beyond = np.maximum(population - listed, 0)
+    if not beyond.any():
+        return population
+    return population - beyond * min((population - estimate).sum() / beyond.sum(), 1)
 
 
 def active_by_site(

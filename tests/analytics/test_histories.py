@@ -19,11 +19,9 @@ def listed(team, prefix="", fields=None, **sizes):
     enlist(team.manager, [{"household": code, "site": site, **(fields or {})} for code, site in households])
 
 
-def drawn(team, programme, n, allocation="equal", **design):
-    """The codes of a sample for the baseline, in order."""
-    draw = draw_households(
-        team.manager, programme, n=n, allocation=allocation, seed=1, round="Baseline", **design
-    )
+def drawn(team, programme, n, allocation="equal", round="Baseline", **design):
+    """The codes of a sample, in order."""
+    draw = draw_households(team.manager, programme, n=n, allocation=allocation, seed=1, round=round, **design)
     return sorted(draw.visits.values_list("household__code", flat=True))
 
 
@@ -108,7 +106,77 @@ def test_a_pair_that_was_not_drawn_stands_for_itself(team, programme, ask):
         team.manager,
         [*(scored(code, 20, "2024-06-01") for code in codes), scored("Walk-in", 90, "2024-06-01")],
     )
+    assert ask("change")["same_households"]["after"] == pytest.approx(mean_likelihood(*[20] * 100, 90))
+
+
+def test_a_pair_that_the_later_draw_passed_over_stands_for_itself(team, programme, ask):
+    load(team.manager, [scored(n, 20, site="North") for n in range(100)])
+    codes = drawn(team, programme, 10, round="Midline")
+    extra = min({str(n) for n in range(100)} - set(codes))
+    load(team.manager, [*(scored(code, 20, "2024-06-01") for code in codes), scored(extra, 90, "2024-06-01")])
     assert ask("change")["same_households"]["after"] == pytest.approx(mean_likelihood(*[20] * 99, 90))
+
+
+@pytest.mark.parametrize("complete", [False, True])
+@pytest.mark.parametrize("entrants", [0, 5])
+def test_a_sample_keeps_its_weights_when_followed_up(team, programme, ask, complete, entrants):
+    change_programme(None, programme, complete_list=complete)
+    listed(team, North=90, South=10)
+    codes = drawn(team, programme, 10)
+    for day in ("2023-06-01", "2024-06-01"):
+        load(team.manager, [scored(code, 20 if "North" in code else 80, day) for code in codes])
+    load(team.manager, [scored(n, 50, "2024-06-01", site="North") for n in range(entrants)])
+    change = ask("change")
+    assert change["first"]["rate"] == pytest.approx(mean_likelihood(*[20] * 9, 80))
+    assert change["second"]["rate"] == pytest.approx(
+        mean_likelihood(*[20] * 90, *[80] * 10, *[50] * entrants)
+    )
+    assert ask("targeting")["households"] == pytest.approx(100 + entrants)
+
+
+def test_a_later_sample_does_not_weight_earlier_interviews(team, programme, ask):
+    load(team.manager, [scored(n, 20, site="North") for n in range(20)])
+    drawn(team, programme, 19, round="Midline")
+    assert ask("overview")["weights"] == "interviewed"
+
+
+def test_a_drawn_household_takes_its_weight_to_its_new_site(team, programme, ask):
+    listed(team, North=100, South=10)
+    codes = drawn(team, programme, 10)
+    move(team, codes[0], team.south)
+    load(team.manager, [scored(code, 20 if "North" in code else 80) for code in codes])
+    assert ask("overview")["rate"]["rate"] == pytest.approx(mean_likelihood(*[20] * 10, 80))
+    assert ask("overview", site="South")["rate"]["rate"] == pytest.approx(mean_likelihood(20, 20, 80))
+
+
+def villages(team):
+    """Ten of 2 households and two of 20. Each household's code and score."""
+    sizes = dict.fromkeys("ABCDEFGHIJ", 2) | dict.fromkeys("YZ", 20)
+    listed(team, **sizes)
+    return {f"{site}{n}": 100 - 4 * size for site, size in sizes.items() for n in range(size)}
+
+
+@pytest.mark.parametrize("design", [{"allocation": "overall"}, {"sites": 3}])
+def test_interviewing_everyone_after_a_draw_gives_the_exact_rate(team, programme, ask, design):
+    scores = villages(team)
+    drawn(team, programme, 6, **design)
+    load(team.manager, [scored(*pair) for pair in scores.items()])
+    overview = ask("overview")
+    assert overview["rate"]["rate"] == pytest.approx(mean_likelihood(*scores.values()))
+    assert overview["poor_households"]["of"] == pytest.approx(60)
+
+
+def test_a_sample_of_the_whole_list_stands_for_the_sites_that_it_missed(team, programme, ask):
+    change_programme(None, programme, complete_list=True)
+    scores = villages(team)
+    load(team.manager, [scored(code, 50) for code in scores])
+    codes = drawn(team, programme, 12, "overall", round="Midline")
+    load(team.manager, [scored(code, scores[code], "2024-06-01") for code in codes])
+    mean = pytest.approx(mean_likelihood(*(scores[code] for code in codes)))
+    assert ask("change")["same_households"]["after"] == mean
+    targeting = ask("targeting", round="Midline", cutoff=100)
+    assert (targeting["households"], targeting["served"]["rate"]) == (pytest.approx(60), mean)
+    assert ask("overview", site="Z")["poor_households"]["of"] == pytest.approx(20)
 
 
 def test_an_interview_made_after_its_round_ended_belongs_to_that_round(team, ask):
