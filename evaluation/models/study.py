@@ -1,12 +1,16 @@
 """A study: a design over a programme, its frozen assignment, and the analyses run on it."""
 
+from datetime import datetime
+from itertools import product
+
 from django.db import models
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from core.models import ScopedQuerySet, Site, User
 from evaluation.models.analysis import Analysis
-from fieldwork.models import Household, Interview, Kind, Programme, Round, State
+from fieldwork.models import Household, Interview, Kind, Merge, Programme, Round, State
 
 
 class StudyQuerySet(ScopedQuerySet["Study"]):
@@ -67,19 +71,36 @@ class Study(models.Model):
         words = {"site": "branch or district"} if self.by_site else {}
         return [words.get(name, name) for name in self.drawn_with.get("strata", ())]
 
-    def interviews_since(self, stamp: int) -> QuerySet[Interview]:
-        """Its baseline and follow-up interviews that arrived, or were corrected or voided, since then."""
+    def interviews_since(self, stamp: int, moment: datetime) -> int:
+        """How many of its interviews arrived, or were corrected, voided, merged in or parted, since then."""
         rounds = Q()
         for each in (self.baseline, self.follow_up):
             rounds |= Q(round=each)
             if each.start:
                 rounds |= Q(round=None, date__range=(each.start, each.end))
-        families = Q()
-        for key in ("household", "household__merged_into"):
-            for assigned in ("household", "household__merged_into"):
-                families |= Q(**{f"{key}__in": self.assignments.values(assigned)})
-        changed = Interview.objects.filter(programme=self.programme_id, stamp__gt=stamp, kind=Kind.REGULAR)
-        return changed.filter(rounds, families).exclude(state=State.SUPERSEDED)
+        regular = Interview.objects.filter(rounds, programme=self.programme_id, kind=Kind.REGULAR)
+        # A superseded revision counts, since its correction may have taken it out of the study.
+        changed = Q(stamp__gt=stamp) & self._in_families("household")
+        merges = Merge.objects.filter(Q(created_at__gt=moment) | Q(undone_at__gt=moment))
+        merges = merges.filter(source__programme=self.programme_id)
+        if merges.exists():
+            merges = merges.filter(self._in_families("source") | self._in_families("target"))
+            joined = _same_family("household", merges, "source") | _same_family("household", merges, "target")
+            changed |= (
+                joined & Q(state=State.CURRENT) & ~Q(household__in=self.assignments.values("household"))
+            )
+        return regular.filter(changed).aggregate(n=Count(Coalesce("first_pk", "pk"), distinct=True))["n"]
+
+    def _in_families(self, field: str) -> Q:
+        return _same_family(field, self.assignments.all(), "household")
+
+
+def _same_family(field: str, rows: QuerySet, theirs: str) -> Q:
+    """The household in `field` is, or is merged with, the one that any of these rows has in `theirs`."""
+    found = Q()
+    for own, other in product((field, f"{field}__merged_into"), (theirs, f"{theirs}__merged_into")):
+        found |= Q(**{f"{own}__in": rows.values(other)})
+    return found
 
 
 class Assignment(models.Model):
@@ -125,4 +146,4 @@ class StudyResult(models.Model):
 
     @property
     def newer_interviews(self) -> int:
-        return self.study.interviews_since(self.stamp).count()
+        return self.study.interviews_since(self.stamp, self.analysis.created_at)

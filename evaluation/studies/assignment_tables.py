@@ -41,8 +41,11 @@ def read_assignment(study: Study, frame: pd.DataFrame) -> Allocation:
                 f"{row}: this {study.unit} is listed earlier with another arm or stratum.", "file"
             )
 
-    assignments = []
+    assignments, start = [], study.baseline.start
     for member in roster.standing:
+        # A site's former households were never part of the study, and must not count as lost.
+        if study.by_site and start and member.left and member.left < start:
+            continue
         listed = [site for site in roster.lineage[member.site] if site in places] if study.by_site else []
         if len(listed) > 1:
             outer, inner = (quoted(roster.names[site]) for site in listed[:2])

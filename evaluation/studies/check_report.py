@@ -173,7 +173,7 @@ def _attrition(checks: Checks) -> list[Block]:
     header = ["Outcome and arm", "Lost in the arm", f"Lost in {control}", "p"]
     caption = "Lost means that an interview or an answer that the analysis needs is missing."
     if passed_over := int(checks.cohort.sampling.not_sampled.sum()):
-        caption += f" The {passed_over:,} outside the follow-up's random sample are not counted."
+        caption += f" The {passed_over:,} that the random sample passed over are not counted."
     blocks: list[Block] = [
         "The arms lost different shares of their households, which can bias the result."
         if bounded

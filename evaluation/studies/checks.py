@@ -1,6 +1,6 @@
 """Can the study be believed? Baseline balance, attrition and earlier trends."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -125,19 +125,20 @@ class Checks:
 
     @cached_property
     def attrition(self) -> list[Attrition]:
-        rows, sought = [], ~self.cohort.sampling.not_sampled
+        rows, sought = [], self.cohort.sampling.sought(self.arms.arm)
+        arms = replace(self.arms, weight=sought if (sought % 1).any() else None)
         counts = np.bincount(self.arms.arm, sought, len(self.names)).clip(1)
         for outcome in self.cohort.outcomes:
             values = self.cohort.analysed(outcome)
             lost = np.isnan(values)
-            shares = np.bincount(self.arms.arm, lost & sought, len(self.names)) / counts
+            shares = np.bincount(self.arms.arm, lost * sought, len(self.names)) / counts
             for arm in self.cohort.treated_arms if not lost.all() else ():
-                difference, bounds = self.arms.contrast(arm, np.where(sought, lost, np.nan)), None
+                difference, bounds = arms.contrast(arm, np.where(sought, lost, np.nan)), None
                 if difference and (
                     abs(shares[arm] - shares[0]) >= ATTRITION_GAP or difference.p_value < ATTRITION_P
                 ):
-                    pair = np.isin(self.arms.arm, (0, arm)) & sought
-                    bounds = lee_bounds(values[pair], self.arms.arm[pair] == arm, self.arms.cluster[pair])
+                    pair = np.isin(self.arms.arm, (0, arm)) & (sought > 0)
+                    bounds = lee_bounds(values[pair], arms.arm[pair] == arm, arms.cluster[pair], sought[pair])
                 rows.append(
                     Attrition(
                         outcome, self.names[arm], float(shares[arm]), float(shares[0]), difference, bounds

@@ -10,6 +10,7 @@ from core.text import fold
 from evaluation.models import Study
 from evaluation.studies.outcomes import LIKELIHOOD, SCORE
 from fieldwork.definition import Version
+from fieldwork.models import Draw, Merge
 from scorecard.methods.card import Line, Question
 from scorecard.methods.table_scoring import line_likelihoods, line_scores
 
@@ -30,18 +31,29 @@ class Measures:
         self.line = self.portfolio.line(study.line)
         self._latest: dict[int, np.ndarray] = {}
 
-        # A listed household keeps its own interviews, whatever it is merged into. Those of an unlisted
-        # record go to a listed one of the same family.
         snapshot = self.portfolio.snapshot
-        rows = snapshot.household_rows(households)
-        self._rows = rows
-        places, rows = np.flatnonzero(rows != NONE), rows[rows != NONE]
-        by_family = np.full(len(snapshot.households), NONE)
-        by_family[snapshot.family_of[rows]] = places
-        by_family[rows] = places
-        self.owner = by_family[snapshot.family_of]
-        self.owner[rows] = places
+        self._rows = snapshot.household_rows(households)
+        rows = self._rows[self._rows != NONE]
         self.merged_together = len(rows) - len(np.unique(snapshot.family_of[rows]))
+
+    @cached_property
+    def owner(self) -> np.ndarray:
+        """For each of the programme's records, the listed household that has its interviews, or NONE.
+
+        Merges are replayed in order, leaving out any that would join two listed households.
+        """
+        snapshot, places = self.portfolio.snapshot, np.flatnonzero(self._rows != NONE)
+        owner = np.full(len(snapshot.households), NONE)
+        owner[self._rows[places]] = places
+        merges = Merge.objects.filter(source__programme=self.study.programme_id, undone_at=None)
+        keys = np.array(list(merges.order_by("pk").values_list("source", "target")), dtype=np.int64)
+        groups: dict[int, list[int]] = {}
+        for pair in snapshot.household_rows(keys.ravel()).reshape(-1, 2).tolist():
+            if NONE not in pair and NONE in owner[pair]:
+                group = [row for end in pair for row in groups.get(end, [end])]
+                owner[group] = owner[pair].max()
+                groups |= dict.fromkeys(group, group)
+        return owner
 
     def last_of(self, interviews: Interviews, in_round: np.ndarray) -> np.ndarray:
         """Each household's latest among these rows, or NONE. A family's rows are in order of time."""
@@ -111,9 +123,17 @@ class Measures:
     def sizes(self, round_: int) -> np.ndarray:
         return self._take(self.interviews.size, round_, np.nan).astype(float)
 
-    def of_families(self, values: np.ndarray) -> np.ndarray:
-        """From an array with an entry for each of the programme's families."""
-        return np.where(self._rows == NONE, np.nan, values[self.portfolio.snapshot.family_of[self._rows]])
+    def left_before(self, day: int) -> np.ndarray:
+        snapshot = self.portfolio.snapshot
+        return (self._rows != NONE) & (snapshot.households.left[snapshot.family_of[self._rows]] < day)
+
+    def drawn_weights(self, draw: Draw) -> np.ndarray:
+        """NaN for those not drawn. A record's weight goes where its interviews do."""
+        keys, weights = np.array(list(draw.visits.values_list("household", "weight"))).reshape(-1, 2).T
+        rows = self.portfolio.snapshot.household_rows(keys.astype(np.int64))
+        owners = np.where(rows == NONE, NONE, self.owner[rows])
+        sums = np.bincount(owners[owners != NONE], weights[owners != NONE], self.count)
+        return np.where(sums > 0, sums, np.nan)
 
     def given_weights(self, round_: int) -> np.ndarray:
         return self._take(self.interviews.weight, round_, np.nan)

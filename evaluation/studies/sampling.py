@@ -1,12 +1,20 @@
 """How a study's households were sampled, and so how much each counts in its effects."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from django.utils import timezone
 
 from analytics.columns.frames import NONE
 from analytics.figures.draws import FOLLOW_UP, Draws
+from analytics.figures.filters import day_of
 from evaluation.studies.measures import Measures
+
+
+class Sample(NamedTuple):
+    weights: np.ndarray  # NaN for those not drawn
+    day: int
 
 
 class Sampling:
@@ -19,8 +27,7 @@ class Sampling:
     @cached_property
     def weights(self) -> np.ndarray | None:
         """The interviews' own, or else those of the programme's random sample. None if all are equal."""
-        sources = (self._given, self._drawn(self.measures.follow_up), self._drawn(self.measures.baseline))
-        found = next((source for source in sources if source is not None), None)
+        found = self._given if self._given is not None or self._sample is None else self._sample.weights
         if found is None:
             return None
         # As in rates, a household without a weight stands for itself.
@@ -35,9 +42,28 @@ class Sampling:
 
     @cached_property
     def not_sampled(self) -> np.ndarray:
-        """Those that the follow-up's random sample passed over, which are not lost."""
-        drawn = self._drawn(self.measures.follow_up)
-        return np.zeros_like(self.followed) if drawn is None else np.isnan(drawn) & ~self.followed
+        """Those that the random sample passed over, which are not lost."""
+        if self._sample is None:
+            return np.zeros_like(self.followed)
+        return np.isnan(self._sample.weights) & ~self.followed & ~self._gone
+
+    def sought(self, arms: np.ndarray) -> np.ndarray:
+        """How much each counts towards its arm's attrition.
+
+        Those who had left could not be drawn, and are lost. They count at the rate at which the rest of
+        their arm was sampled, as if they had been in the draw.
+        """
+        stayed = ~self._gone
+        sampled = stayed & ~self.not_sampled
+        rates = np.bincount(arms, sampled).clip(1) / np.bincount(arms, stayed).clip(1)
+        return np.where(stayed, sampled, rates[arms])
+
+    @cached_property
+    def _gone(self) -> np.ndarray:
+        """Those that left the programme before the sample was drawn, and were not seen again."""
+        if self._sample is None:
+            return np.zeros_like(self.followed)
+        return self.measures.left_before(self._sample.day) & ~self.followed
 
     @cached_property
     def _given(self) -> np.ndarray | None:
@@ -52,13 +78,15 @@ class Sampling:
         given = np.where(np.isnan(after), before, after)
         return given if (np.nan_to_num(given[self.followed], nan=1.0) != 1).any() else None
 
-    def _drawn(self, round_: int) -> np.ndarray | None:
-        """The weights of the round's random sample, if the follow-up kept to it. NaN for those not drawn."""
-        portfolio, rows = self.measures.portfolio, self.measures.latest(round_)
-        draws = Draws(portfolio)
-        draw, _ = draws.governing(rows[rows != NONE])
-        if draw is None or not self.followed.any():
-            return None
-        weights = self.measures.of_families(draws.weights(draw))
-        drawn = weights > 0
-        return np.where(drawn, weights, np.nan) if drawn[self.followed].mean() >= FOLLOW_UP else None
+    @cached_property
+    def _sample(self) -> Sample | None:
+        """The follow-up's random sample, or else the baseline's, if the follow-up kept to it."""
+        measures = self.measures
+        for round_ in (measures.follow_up, measures.baseline) if self.followed.any() else ():
+            rows = measures.latest(round_)
+            draw, _ = Draws(measures.portfolio).governing(rows[rows != NONE])
+            if draw is not None:
+                weights = measures.drawn_weights(draw)
+                if (weights[self.followed] > 0).mean() >= FOLLOW_UP:
+                    return Sample(weights, day_of(timezone.localdate(draw.created_at)))
+        return None

@@ -25,9 +25,9 @@ class LeeBounds:
 
 
 class _Arm:
-    def __init__(self, values: np.ndarray, clusters: np.ndarray) -> None:
+    def __init__(self, values: np.ndarray, clusters: np.ndarray, counts: np.ndarray) -> None:
         codes, self.count = renumber(clusters)
-        self.assigned = np.bincount(codes)
+        self.assigned = np.bincount(codes, counts)
         order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
         self.values, self.codes = values[order], codes[order]
 
@@ -44,9 +44,12 @@ class _Arm:
         return np.array([np.clip(kept - ahead, 0, weights) @ self.values / kept for ahead in (below, above)])
 
 
-def lee_bounds(values: np.ndarray, treated: np.ndarray, clusters: np.ndarray) -> LeeBounds | None:
-    """`values` is NaN for those lost. The interval resamples each arm's units of assignment."""
-    arms = [_Arm(values[group], clusters[group]) for group in (~treated, treated)]
+def lee_bounds(
+    values: np.ndarray, treated: np.ndarray, clusters: np.ndarray, counts: np.ndarray | None = None
+) -> LeeBounds | None:
+    """`values` is NaN for those lost, who may count in part. The interval resamples each arm's units."""
+    counts = np.ones(len(values)) if counts is None else counts
+    arms = [_Arm(values[group], clusters[group], counts[group]) for group in (~treated, treated)]
 
     def bounds(times: list[np.ndarray]) -> tuple[float, float, float] | None:
         found = [arm.found(each) for arm, each in zip(arms, times, strict=True)]
