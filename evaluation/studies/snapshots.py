@@ -94,7 +94,7 @@ class Snapshots:
         after = self._seen_twice(self._pair(arm)).assign(post=1)
         before = after.assign(post=0, outcome=after["baseline"])
         if self.outcome.from_card:
-            before["unadjusted"] = after["baseline"]
+            before["unadjusted"] = after["baseline"].where(after["unadjusted"].notna())
         model = model or ("poisson" if self.outcome.is_count else "linear")
         if model != "linear" and not self.outcome.is_count:
             raise InputError(f"{self.outcome.title} is not a count, so it needs the linear model.", "model")

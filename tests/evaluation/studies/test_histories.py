@@ -10,7 +10,8 @@ from evaluation.studies.running import analyse_study
 from fieldwork.actions.households import merge_households, undo_merge
 from fieldwork.actions.interviews import correct_interview
 from tests.analytics.interviews import enlist
-from tests.evaluation.studies.trial import likelihood
+from tests.evaluation.studies.trial import items, likelihood
+from tests.fieldwork.programmes import record
 
 
 def merge(trial, source, target):
@@ -101,3 +102,21 @@ def test_interviews_merged_in_or_parted_since_the_snapshot_are_counted(trial, te
     assert (apart.newer_interviews, together.newer_interviews) == (1, 0)
     undo_merge(team.manager, made)
     assert together.newer_interviews == 1
+
+
+def test_the_unadjusted_change_is_of_households_that_have_it_both_times(trial, team, run_jobs):
+    skipped = (trial.before.treated == 1) & (trial.before.members == 7)
+    trial.interview(trial.after[~skipped], "Endline")
+    record(
+        team.manager,
+        *(
+            each | {"answers": each["answers"] | {"roof": None}}
+            for each in items(trial.after[skipped], "Endline")
+        ),
+    )
+    [result] = trial.analysed(trial.assigned(design="comparison", supplied=["roof"]), run_jobs, method="did")
+    changes = (
+        (likelihood(trial.after) - likelihood(trial.before))[~skipped].groupby(trial.before.treated).mean()
+    )
+    assert result.findings["households"] == 120
+    assert result.findings["unadjusted"]["Roofs"]["median"] == pytest.approx(changes.diff()[1], abs=0.002)
