@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from core import audit
 from core.errors import InputError
@@ -14,7 +15,7 @@ from fieldwork.actions.programmes import hold
 from fieldwork.actions.visits import save_visits
 from fieldwork.models import Draw, Programme, Purpose, Visit
 from fieldwork.models.households import FAMILY
-from fieldwork.quality.selection import AGENT_NAME, in_period, with_default_period
+from fieldwork.quality.selection import AGENT_NAME, IN_ORDER, in_period, with_default_period
 
 
 def visible_draws(user: User, programme: Programme) -> QuerySet[Draw]:
@@ -31,12 +32,13 @@ def draw_back_checks(actor: User, programme: Programme, options: dict[str, Any])
 
     options = with_default_period(actor, programme, options)
     interviews = in_period(actor, programme, options)
-    named: QuerySet[Any] = interviews.annotate(family=FAMILY, asker=AGENT_NAME).order_by("date", "client_id")
-    rows = list(named.values_list("pk", "family", "site", "agent", "asker", "score_only", named=True))
+    home = Coalesce("household__merged_into__site", "household__site", "site")
+    named: QuerySet[Any] = interviews.annotate(family=FAMILY, asker=AGENT_NAME, home=home).order_by(*IN_ORDER)
+    rows = list(named.values_list("pk", "family", "site", "home", "agent", "asker", "score_only", named=True))
     earlier = Visit.objects.filter(draw__programme=programme, checks__date__gte=options["since"])
     if "until" in options:
         earlier = earlier.filter(checks__date__lte=options["until"])
-    drawn = set(earlier.values_list("household", flat=True))
+    drawn = set(earlier.values_list(FAMILY, flat=True))
     # A back-check asks about today, so it can only repeat a household's latest interview.
     latest = [
         row
@@ -52,7 +54,7 @@ def draw_back_checks(actor: User, programme: Programme, options: dict[str, Any])
     ]
     working = _agents_by_site(actor, {(row.site, row.agent) for row in rows})
     checkers = share_out(
-        [[agent for agent in working[row.site] if agent != row.agent] for row in chosen], rng
+        [[agent for agent in working[row.home] if agent != row.agent] for row in chosen], rng
     )
     with transaction.atomic():
         hold(programme)

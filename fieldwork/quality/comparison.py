@@ -13,7 +13,7 @@ from core.models import User
 from fieldwork.definition import Definition, definition_of
 from fieldwork.models import Draw, Household, Interview, Kind, Programme, State, Visit
 from fieldwork.models.households import FAMILY
-from fieldwork.quality.selection import AGENT_NAME, visible_interviews
+from fieldwork.quality.selection import AGENT_NAME, IN_ORDER, visible_interviews
 from scorecard.methods.scoring import decode
 
 # A back-check that names no interview repeats the household's latest, if that is no older than this.
@@ -87,7 +87,7 @@ def _rows(interviews: QuerySet[Interview]) -> list[Any]:
         "score",
         "scores",
     )
-    return list(named.order_by("date", "pk").values_list(*columns, named=True))
+    return list(named.order_by(*IN_ORDER).values_list(*columns, named=True))
 
 
 def find_pairs(user: User, programme: Programme, back_checks: QuerySet[Interview]) -> list[Pair]:
@@ -105,16 +105,16 @@ def find_pairs(user: User, programme: Programme, back_checks: QuerySet[Interview
         history = defaultdict(list)
         for row in _rows(visible_interviews(user, programme).counted().filter(household__in=records)):
             history[row.family].append(row)
+        known = Interview.objects.filter(household__in=records)
+        roots = {name: root or name for name, root in known.values_list("client_id", "root")}
         for check in own:
-            named = [
-                row
-                for row in history[check.family]
-                if check.checks and check.checks in (row.client_id, row.root)
-            ]
+            root = roots.get(check.checks, check.checks)
+            named = [row for row in history[check.family] if (row.root or row.client_id) == root]
             recent = [
                 row for row in history[check.family] if check.date - LONGEST_GAP <= row.date <= check.date
             ]
-            if (fitting := named or recent) and fitting[-1].version == check.version:
+            fitting = named if named or check.checks in roots else recent
+            if fitting and fitting[-1].version == check.version:
                 pairs.append(Pair(fitting[-1], check, definition))
     return pairs
 
@@ -156,12 +156,11 @@ def compare_back_checks(
 def listed_visits(user: User, draw: Draw) -> list[dict[str, Any]]:
     """A draw's households, with who is to visit each and whether that has happened."""
     made = Interview.objects.filter(
-        household=OuterRef("household"),
-        kind=Kind.BACK_CHECK,
-        state=State.CURRENT,
-        date__gte=OuterRef("checks__date"),
+        kind=Kind.BACK_CHECK, state=State.CURRENT, date__gte=OuterRef("checks__date")
     )
-    visits = Visit.objects.visible_to(user).filter(draw=draw).annotate(done=Exists(made))
+    family = OuterRef("family")
+    done = Exists(made.filter(household=family)) | Exists(made.filter(household__merged_into=family))
+    visits = Visit.objects.visible_to(user).filter(draw=draw).annotate(family=FAMILY).annotate(done=done)
     columns = {
         "household": "household__code",
         "site": "household__site__name",

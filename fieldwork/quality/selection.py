@@ -3,7 +3,7 @@
 import datetime
 from typing import Any
 
-from django.db.models import Max, QuerySet, TextField, Value
+from django.db.models import BigIntegerField, Max, QuerySet, TextField, Value
 from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -15,6 +15,8 @@ from fieldwork.models.interviews import InterviewQuerySet
 USUAL_DAYS = 90
 # Who asked: a member, or else the name that an imported file gave.
 AGENT_NAME = Coalesce("agent__name", KT("attributes__agent"), Value(""), output_field=TextField())
+# Oldest first. On one day it goes by arrival, in which a revision has its original's place.
+IN_ORDER = ("date", Coalesce("first_pk", "pk", output_field=BigIntegerField()))
 
 
 def visible_interviews(user: User, programme: Programme) -> InterviewQuerySet:

@@ -1,6 +1,7 @@
 import pytest
 
-from fieldwork.actions.interviews import correct_interview
+from fieldwork.actions.households import edit_household, merge_households
+from fieldwork.actions.interviews import correct_interview, void_interview
 from fieldwork.models import Cutoff, Interview, Source, Visit
 from tests.fieldwork.programmes import ANSWERS, BETTER_OFF, item, record, stored
 from tests.support.people import api_as, pages_as
@@ -77,3 +78,47 @@ def test_answers_are_compared_as_last_corrected(team, colleague):
     client = pages_as(team.manager)
     for url in (f"{PAGE}back-checks/", check.get_absolute_url()):
         assert "Iron → <strong>Concrete" in client.get(url).text
+
+
+def drawn_visits(team):
+    reply = api_as(team.manager).post(f"{API}back-checks/", {"percent": 100}, format="json")
+    return reply.json().get("visits", [])
+
+
+def first_ids(team):
+    return [pair["first"]["id"] for pair in api_as(team.manager).get(f"{API}back-checks/").json()["pairs"]]
+
+
+def test_of_two_interviews_on_a_day_the_later_to_arrive_is_checked(team, programme):
+    earlier, _ = (stored(team.agent, name, date="2026-03-02") for name in ("z", "a"))
+    correct_interview(team.manager, earlier, {"size": 5}, "Slip", new_id="zz")
+    assert [visit["interview"] for visit in drawn_visits(team)] == ["a"]
+    stored(team.manager, kind="back_check", date="2026-03-09")
+    assert first_ids(team) == ["a"]
+
+
+def test_a_back_check_follows_the_interview_that_it_names(team, programme):
+    named = correct_interview(team.manager, stored(team.agent, date="2026-03-02"), {"size": 5}, "Slip")
+    stored(team.manager, date="2026-03-05")
+    stored(team.manager, kind="back_check", date="2026-03-09", checks=named.client_id)
+    newest = correct_interview(team.manager, named, {"size": 3}, "Slip")
+    assert first_ids(team) == [newest.client_id]
+    void_interview(team.manager, newest, "Invented")
+    assert first_ids(team) == []
+
+
+def test_a_drawn_household_that_is_merged_is_drawn_once_and_can_be_done(team, programme):
+    first = stored(team.agent, date="2026-03-02")
+    drawn_visits(team)
+    twin = stored(team.agent, household="Twin", date="2026-03-01")
+    merge_households(team.manager, first.household, twin.household, "Same")
+    assert drawn_visits(team) == []
+    stored(team.manager, household="Twin", kind="back_check", date="2026-03-09")
+    [visit] = api_as(team.manager).get(f"{API}back-checks/{Visit.objects.get().draw_id}/").json()["visits"]
+    assert visit["done"]
+
+
+def test_a_household_that_moved_goes_to_an_agent_of_its_new_site(team, colleague):
+    moved = Interview.objects.get(client_id=f"{team.agent.pk}-0").household
+    edit_household(team.manager, moved, {"site": team.south})
+    assert [visit["agent"] for visit in drawn_visits(team) if visit["household"] == moved.code] == ["third"]
