@@ -9,7 +9,7 @@ from core.models import Site, User
 from fieldwork.definition import definition_of
 from fieldwork.models import ChangeCounter, Draw, Merge, Programme
 from fieldwork.tablet.household_list import household_changes, household_list
-from fieldwork.tablet.interview_form import fingerprint, interview_form
+from fieldwork.tablet.interview_form import fingerprint, interview_form, result_tables
 from fieldwork.tablet.listings import Reach
 
 
@@ -46,7 +46,13 @@ def bundle_update(agent: User, basis: Any, stamps: Any) -> dict[str, Any]:
         if all(changes.values()):
             return {"changes": changes, "stamps": now}
     described = [
-        {"slug": slug, "name": reach.programme.name, "form": form, **household_list(reach)}
+        {
+            "slug": slug,
+            "name": reach.programme.name,
+            "form": form,
+            "results": result_tables(definition_of(reach.programme)),
+            **household_list(reach),
+        }
         for (slug, reach), form in zip(reaches.items(), forms, strict=True)
     ]
     return {"bundle": {"basis": present, "stamps": now, "sites": sites, "programmes": described}}

@@ -24,6 +24,7 @@ def interview_form(definition: Definition) -> dict[str, Any]:
     form = {
         "programme": programme.slug,
         "card": version.number,
+        "card_key": _card_key(version),
         "languages": card.languages,
         "questions": [_question(version, index) for index in range(len(card.questions))],
         "extras": [_extra(question) for question in definition.asked_extras],
@@ -33,12 +34,24 @@ def interview_form(definition: Definition) -> dict[str, Any]:
         "ask_roster": programme.ask_roster,
         "codes_per_site": programme.codes_per_site,
         "largest_size": limits.HOUSEHOLD_SIZE,
-        # Unless agents may see results, the points never reach the tablet.
-        "result": result_table(version, version.own_name(programme.main_line))
-        if programme.show_result
-        else None,
+        "result": result_tables(definition).get(_card_key(version)),
     }
     return {"key": fingerprint(form), **form}
+
+
+@lru_cache(maxsize=256)
+def result_tables(definition: Definition) -> dict[str, dict[str, Any]]:
+    """Of every card, since a cut-off also holds for interviews begun or finished before it was recorded."""
+    programme = definition.programme
+    # Unless agents may see results, the points never reach the tablet.
+    shown = definition.versions.values() if programme.show_result else ()
+    return {_card_key(each): result_table(each, each.own_name(programme.main_line)) for each in shown}
+
+
+def _card_key(version: Version) -> str:
+    """Not the number alone, which a restored backup may give to another card."""
+    questions = [_question(version, index) for index in range(len(version.card.questions))]
+    return fingerprint([version.number, questions])
 
 
 def _question(version: Version, index: int) -> dict[str, Any]:

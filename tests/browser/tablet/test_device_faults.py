@@ -9,8 +9,8 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import Error, expect
 
-from fieldwork.actions.programmes import add_card_version
-from fieldwork.models import Interview
+from fieldwork.actions.programmes import add_card_version, change_programme
+from fieldwork.models import Cutoff, Interview
 from fieldwork.tablet import app_api, app_files
 from scorecard.actions.cards import publish_card
 from tests.browser.tablet.driver import ANSWERS, SCORE
@@ -58,6 +58,29 @@ def test_the_card_is_updated_mid_interview_and_with_interviews_unsent(tablet, pr
     tablet.tap("Home")
     tablet.interview("H-3")
     assert recorded("version__number", "score") == [(1, SCORE), (1, SCORE), (2, 7)]
+
+
+def test_a_result_follows_the_cut_off_that_was_last_fetched(tablet, programme, team):
+    cut_off = {"programme": programme, "version": programme.current_version, "line": programme.main_line}
+    Cutoff.objects.create(**cut_off, score=SCORE)
+    tablet.sync()
+    tablet.begin("H-1")
+    tablet.tap("4", *ANSWERS)
+    Cutoff.objects.create(**cut_off, score=SCORE - 1)
+    add_card_version(None, programme, publish_card(None, team.organisation, small_card("Next card")))
+    tablet.page.reload()
+    expect(tablet.button("Finish")).to_be_visible()
+    tablet.settle()
+    tablet.tap("Finish")
+    expect(tablet.page.locator(".verdict strong")).to_have_text("Not eligible")
+
+    change_programme(None, programme, show_result=False)
+    tablet.tap("Home")
+    tablet.sync()
+    tablet.tap_row("Outbox")
+    tablet.tap_row("H-1")
+    tablet.sees("The server has it")
+    expect(tablet.page.locator(".result")).to_have_count(0)
 
 
 def test_the_app_is_updated_mid_interview_and_with_interviews_unsent(tablet, tmp_path, monkeypatch):

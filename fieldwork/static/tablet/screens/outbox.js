@@ -74,7 +74,7 @@ export async function itemScreen({ agent, id }) {
   const correct = async () => go("interview", { id: (await startCorrection(item)).id });
   return {
     title: householdTitle(interview.household),
-    body: [deliveryNotice(item), resultCard(interview, form), list(rows)],
+    body: [deliveryNotice(item), await resultCard(interview, form), list(rows)],
     footer: agent.refusal !== "cut_off" && button(t("outbox.correct"), correct, "", "practice"),
     practice: interview.practice,
     live: true,

@@ -1,6 +1,6 @@
 // What the agent sees after finishing: that it is safe, and the result if the manager allows.
 import { scoreInterview } from "../interview/score.js";
-import { getForm } from "../store/bundles.js";
+import { getForm, resultTable } from "../store/bundles.js";
 import { getItem } from "../store/outbox.js";
 import { h } from "../ui/dom.js";
 import { go } from "../ui/router.js";
@@ -13,14 +13,15 @@ export function deliveryNotice({ unsent, failures, receipt }) {
   return notice("good", h("p", t(receipt === "kept" ? "result.kept" : "result.sent")));
 }
 
-export function resultCard(interview, form) {
+export async function resultCard(interview, form) {
+  const table = await resultTable(interview.agent, form);
   // A back-check only compares answers; a second result would confuse the family.
-  if (!form.result || interview.outcome !== "agreed" || interview.household.task?.checks) return null;
-  const result = scoreInterview(form.result, interview.answers);
+  if (!table || interview.outcome !== "agreed" || interview.household.task?.checks) return null;
+  const result = scoreInterview(table, interview.answers);
   if (!result) return notice("warn", h("p", t("result.unscored")));
   const { score, likelihood, eligible } = result;
   const chance = showNumber(likelihood, { style: "percent" });
-  const { cutoff, line } = form.result;
+  const { cutoff, line } = table;
   const verdict = eligible !== null && [
     h("strong", t(eligible ? "result.eligible" : "result.not_eligible")),
     h("p.detail", t("result.cutoff", { cutoff })),
@@ -41,7 +42,7 @@ export async function resultScreen({ agent, id }) {
   const { programme: slug, practice } = interview;
   const body = [
     h("p.lead", h("bdi", householdTitle({ code: interview.household.code }))),
-    resultCard(interview, await getForm(interview.form)),
+    await resultCard(interview, await getForm(interview.form)),
     deliveryNotice(item),
     // Practice is chosen anew each time, so that real interviews never slip into it.
     !practice && button(t("result.another"), () => go("find", { slug }), "primary", "plus"),

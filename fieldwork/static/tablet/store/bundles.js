@@ -17,6 +17,12 @@ export function getForm(key) {
   return read("forms", key);
 }
 
+/** The points and cut-off for a form's card as last fetched, which may be newer than the form's own. */
+export async function resultTable(username, form) {
+  const results = (await getProgramme(username, form.programme))?.results;
+  return results && form.card_key ? results[form.card_key] : form.result;
+}
+
 /** Gives the same bundle if nothing has changed. */
 export function withChanges(bundle, { changes, stamps }) {
   if (bundle.programmes.every(({ slug }) => stamps[slug] === bundle.stamps[slug])) return bundle;
