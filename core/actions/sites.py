@@ -30,6 +30,8 @@ def save_site(actor: User | None, site: Site) -> Site:
         raise InputError("A site cannot be part of itself, or of a site below it.", field="parent")
     action = "change_site" if site.pk else "add_site"
     site.needs_review = False
+    for key in sites.filter(pk=site.pk).exclude(key=fold(site.code)).values_list("key", flat=True):
+        site.former_codes.create(key=key)
     site.save()
     audit.record(actor, action, site, parent=site.parent_id)
     return site

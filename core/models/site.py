@@ -64,3 +64,13 @@ class Site(Owned):
     def ids_within(self) -> frozenset[int]:
         """Its own id, and that of every site below it."""
         return ids_under("SELECT id FROM core_site WHERE id = %s", self.pk)
+
+
+class FormerCode(models.Model):
+    """A code that a site has given up, and that a device which was offline may still send."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="former_codes")
+    key = models.TextField()
+
+    def __str__(self) -> str:
+        return self.key

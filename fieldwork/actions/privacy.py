@@ -24,7 +24,7 @@ from fieldwork.models import (
 )
 from fieldwork.models.programmes import in_programme
 from fieldwork.presenting import as_values, details_json, household_json, interview_json, kept_json
-from fieldwork.recording.keeping import code_mark, interview_mark, uuid_mark
+from fieldwork.recording.keeping import code_mark, filing_mark, interview_mark, uuid_mark
 from fieldwork.recording.stamps import take_turn
 
 
@@ -126,6 +126,8 @@ def _leave_tombstones(
     ids.update(kept.filter(~Exists(in_use)).values_list("client_id", flat=True))
     sites = {None, *(site for _, site, _ in stored), *(record.site_id for record in records)}
     marks = {interview_mark(programme.organisation_id, client_id) for client_id in ids}
+    filed = interviews.filter(household__isnull=False).values_list("client_id", "household__uuid")
+    marks.update(filing_mark(programme.organisation_id, client_id, named.hex) for client_id, named in filed)
     for record in records:
         marks.add(uuid_mark(programme, record.uuid.hex))
         marks.update(code_mark(programme, record.key, site) for site in sites)

@@ -11,12 +11,13 @@ from uuid import UUID
 from core import audit
 from core.errors import InputError
 from core.text import fold
-from fieldwork.models import Programme
+from fieldwork.models import Household, Programme
 from fieldwork.recording import values
 from fieldwork.recording.names import find_programmes, find_sites, site_named
 from fieldwork.recording.outcome import ERASED, Outcome
 from fieldwork.recording.register import Entry, Register
 from fieldwork.recording.sender import Sender
+from fieldwork.recording.sql import update_rows
 from fieldwork.recording.stamps import commit_with_retry, take_turn
 from fieldwork.recording.submissions import HOUSEHOLD_FIELDS, check_batch_size, content_of
 
@@ -99,6 +100,9 @@ def _write(sender: Sender, programme: Programme, listings: list[Listing]) -> lis
     for entry, outcome in entries:
         if outcome.status == "unchanged" and entry.pk in with_new_details:
             outcome.status = "updated"
+    # Tablets list the name, and fetch only what has a newer stamp.
+    stamped = {entry.pk for entry in (*register.added, *register.changed)}
+    update_rows(Household, [{"id": pk, "stamp": turn.stamp} for pk in with_new_details - stamped])
     if saved := sum(outcome.status in ("added", "updated") for outcome in outcomes):
         audit.record(sender.user, "save_households", programme, households=saved, stamp=turn.stamp)
     return outcomes

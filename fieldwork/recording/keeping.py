@@ -26,6 +26,11 @@ def interview_mark(organisation_id: int, client_id: str) -> str:
     return _mark("interview", organisation_id, client_id)
 
 
+def filing_mark(organisation_id: int, client_id: str, uuid_hex: str) -> str:
+    """An erased interview with the household that it named."""
+    return _mark("filing", organisation_id, client_id, uuid_hex)
+
+
 def uuid_mark(programme: Programme, uuid_hex: str) -> str:
     return _mark("uuid", programme.pk, uuid_hex)
 

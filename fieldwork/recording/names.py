@@ -51,6 +51,16 @@ def find_sites(organisation_id: int, codes: Iterable[str], may_add: Iterable[str
     return {code: ids[key] for code, key in keys.items() if key in ids}
 
 
+def present_codes(organisation_id: int, keys: set[str]) -> dict[str, str]:
+    """For each key that a site has given up and none has taken since, that site's code."""
+    query = """SELECT former."key", site.code FROM core_formercode former
+        JOIN core_site site ON site.id = former.site_id
+        WHERE site.organisation_id = %s AND NOT EXISTS (SELECT 1 FROM core_site taken
+            WHERE taken.organisation_id = site.organisation_id AND taken."key" = former."key")
+        ORDER BY former.id"""
+    return {key: code for key, code in run_prepared(query, [organisation_id]) if key in keys} if keys else {}
+
+
 def _missing(names: Iterable[str], keys: dict[str, str], ids: dict[str, int]) -> dict[str, str]:
     """The keys that are not stored yet, each as it was first spelt."""
     missing: dict[str, str] = {}

@@ -7,9 +7,12 @@ import datetime
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from fieldwork.models import Interview, Source, State
+import orjson
+
+from fieldwork.models import Interview, KeptSubmission, Source, State
+from fieldwork.recording.keeping import kept_id
 from fieldwork.recording.sql import Row, look_up, update_rows
 
 COLUMNS = """
@@ -35,6 +38,11 @@ class Revision:
     last_correction: int = 0  # the newest supervisor's correction in its line of descent
     is_leaf: bool = True
 
+    @property
+    def root(self) -> str:
+        """As stored."""
+        return str(self.stored[1])
+
     def may_revise(self, parent: "Revision") -> bool:
         return self.supervised or self.author_id in (parent.agent_id, parent.author_id)
 
@@ -43,14 +51,58 @@ class Revision:
         return self.last_correction, self.depth, self.supervised, str(self.finished_at or ""), self.id
 
 
+class Link(NamedTuple):
+    """A correction as it was kept for review."""
+
+    revises: str
+    author_id: int | None
+
+
 def settle(programme_id: int, roots: set[str], stamp: int) -> None:
     """Bring the state of these interviews and of all their revisions up to date."""
-    rows = look_up(Interview, COLUMNS, ("programme_id", programme_id), client_id=roots, root=roots)
-    revisions = {row[1]: Revision(*row[:9], stored=row[9:]) for row in rows}  # type: ignore[misc]
     changes: list[Row] = []
-    for root, family in _families(revisions).items():
+    for root, family in _families(_load(programme_id, roots)).items():
         changes.extend({**change, "stamp": stamp} for change in _changes(root, family))
     update_rows(Interview, changes)
+
+
+def _load(programme_id: int, roots: set[str]) -> dict[str, Revision]:
+    """A correction that is only kept for review still joins the revisions before and after it."""
+    revisions: dict[str, Revision] = {}
+    skips: dict[str, str] = {}
+    asked: set[str] = set()
+    while roots := roots - asked:
+        asked |= roots
+        rows = look_up(Interview, COLUMNS, ("programme_id", programme_id), client_id=roots, root=roots)
+        revisions |= {row[1]: Revision(*row[:9], stored=row[9:]) for row in rows}  # type: ignore[misc]
+        missing = {*(each.revises for each in revisions.values()), *skips.values()} - {"", *revisions}
+        skips |= {id: link.revises for id, link in _kept_links(programme_id, missing - skips.keys()).items()}
+        roots = {*skips.values(), *(each.root for each in revisions.values())} - {""}
+    joined = {
+        each.id for each in revisions.values() if each.revises in skips and each.revises not in revisions
+    }
+    for id, link in _kept_links(programme_id, joined).items():
+        if link.revises == revisions[id].revises:  # accepted under review, with the right of its sender
+            revisions[id].author_id = link.author_id
+    for revision in revisions.values():
+        passed = {revision.id}
+        while (
+            revision.revises in skips and revision.revises not in revisions and revision.revises not in passed
+        ):
+            passed.add(revision.revises)
+            revision.revises = skips[revision.revises]
+        if revision.revises not in revisions and revision.root in revisions:  # the link has been erased
+            revision.revises = revision.root
+    return revisions
+
+
+def _kept_links(programme_id: int, ids: set[str]) -> dict[str, Link]:
+    columns, links = "id, client_id, content, author_id", {}
+    kept = look_up(KeptSubmission, columns, ("programme_id", programme_id), client_id=ids)
+    for _, client_id, content, author_id in sorted(kept):
+        if (parent := orjson.loads(content).get("revises")) and isinstance(parent, str):
+            links[client_id] = Link(kept_id(parent), author_id)
+    return links
 
 
 def _families(revisions: dict[str, Revision]) -> dict[str, list[Revision]]:

@@ -1,5 +1,6 @@
 """An agent's households in one programme, with what is due. It never says which arm a household is in."""
 
+import datetime
 from operator import itemgetter
 from typing import Any
 
@@ -47,9 +48,11 @@ def _with_tasks(programme: Programme, families: dict[int, Family], asked: list[A
 
 def _visits_asked(agent: User, programme: Programme) -> list[Any]:
     """Back-checks come last, so that they win where a household has both."""
-    for_anyone = Q(agent=None)
+    theirs = Q(agent=agent) | Q(agent=None)
     if agent.site_ids is not None:
-        for_anyone &= Q(household__site__in=agent.site_ids)
+        # The site that decides whether the agent may record the visit.
+        unmerged = Q(household__merged_into=None, household__site__in=agent.site_ids)
+        theirs &= unmerged | Q(household__merged_into__site__in=agent.site_ids)
     # A sample for no round holds until the next one is drawn.
     undated = programme.draws.filter(purpose=Purpose.SAMPLE, round=None).order_by("-pk")
     draws = programme.draws.exclude(round__end__lt=timezone.localdate()).exclude(
@@ -57,7 +60,7 @@ def _visits_asked(agent: User, programme: Programme) -> list[Any]:
     )
     # By the draws' ids, or SQLite would go through every programme's visits.
     visits = (
-        Visit.objects.filter(Q(agent=agent) | for_anyone, draw__in=list(draws.values_list("pk", flat=True)))
+        Visit.objects.filter(theirs, draw__in=list(draws.values_list("pk", flat=True)))
         .exclude(checks__agent=agent)
         .order_by(F("checks").asc(nulls_first=True), "pk")
     )
@@ -75,9 +78,11 @@ def _task(visit: Any) -> dict[str, Any]:
 
 
 def _is_open(visit: Any, past: list[PastVisit]) -> bool:
+    # An older visit may arrive, or be corrected, after the draw. A tablet's date can be a day behind ours.
+    earliest = timezone.localdate(visit.drawn_at) - datetime.timedelta(days=1)
+    since = [each for each in past if each.received_at >= visit.drawn_at and each.date >= earliest]
     if visit.repeats:
-        return not any(each.kind != Kind.REGULAR and each.received_at >= visit.drawn_at for each in past)
-    made = [each for each in past if each.kind != Kind.BACK_CHECK]
+        return all(each.kind == Kind.REGULAR for each in since)
     if visit.round_start:
-        return not any(each.date >= visit.round_start for each in made)
-    return not any(each.received_at >= visit.drawn_at for each in made)
+        return not any(each.kind != Kind.BACK_CHECK and each.date >= visit.round_start for each in past)
+    return all(each.kind == Kind.BACK_CHECK for each in since)

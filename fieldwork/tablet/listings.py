@@ -9,7 +9,7 @@ from django.utils import timezone
 from core import limits
 from core.cache import RefreshingCache
 from core.models import User
-from fieldwork.models import Household, Interview, Programme, Visit
+from fieldwork.models import Household, Interview, Programme
 from fieldwork.tablet.families import PKS_A_QUERY, Family, read_families
 
 # A process drops the listings that it used least recently beyond this. A family takes about 1 KB.
@@ -55,8 +55,7 @@ class Reach:
         edited = Household.objects.filter(**since).values_list("pk", "merged_into")
         visited = Interview.objects.filter(**since, household__isnull=False)
         if self.agent.site_ids is not None:
-            listed = Visit.objects.filter(agent=self.agent).values("household")
-            near = Q(household__site__in=self.agent.site_ids) | Q(household__in=listed)
+            near = Q(household__site__in=self.agent.site_ids)
             visited = visited.filter(near | Q(household__merged_into__isnull=False))
         of_visits = visited.values_list("household", "household__merged_into")
         changed = [*edited[:PKS_A_QUERY], *of_visits[:PKS_A_QUERY]]

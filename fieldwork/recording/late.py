@@ -1,0 +1,136 @@
+"""A device sends late. Meanwhile a site may have a new code, and a household may be changed or erased."""
+
+from dataclasses import replace
+
+from django.db.models import F, Q
+from django.utils import timezone
+
+from core import audit
+from core.text import fold
+from fieldwork.definition import Definition
+from fieldwork.models import Interview, KeptSubmission, Source, State, Tombstone, Void
+from fieldwork.recording.batch import Batch
+from fieldwork.recording.keeping import filing_mark, find_tombstones, interview_mark
+from fieldwork.recording.names import present_codes
+from fieldwork.recording.outcome import Outcome
+from fieldwork.recording.revisions import settle
+from fieldwork.recording.stamps import take_turn
+from fieldwork.recording.submissions import Submission
+
+CHANGED = (
+    "The agent mended this household's code or site, but it has been listed or edited since they registered "
+    "it. If the record is now another family's, dismiss this and correct the interview instead."
+)
+MISFILED = "The agent corrected it to another household, which had been erased."
+
+
+def write_batch(definition: Definition, submissions: list[Submission]) -> list[Outcome]:
+    """Call it inside a transaction."""
+    programme = definition.programme
+    submissions = _with_present_sites(programme.organisation_id, submissions)
+    if any(map(_may_move, submissions)):
+        if take_turn(programme.pk).has_erasures:
+            submissions = _past_erased_parents(programme.organisation_id, submissions)
+        submissions = _without_stale_renames(programme.organisation_id, submissions)
+    batch = Batch(definition, submissions)
+    outcomes = batch.write()
+    unsettled = set()
+    for submission, outcome in zip(submissions, outcomes, strict=True):
+        if outcome.kept and submission.id and submission.revises:
+            unsettled.add(submission.id)  # it may join two revisions that are stored
+        elif outcome.status == "erased" and _is_news(submission, batch):
+            _remember_erased(submission)
+            unsettled.update(_void_misfiled(submission, programme.pk))
+    settle(programme.pk, unsettled, batch.turn.stamp)
+    return outcomes
+
+
+def _with_present_sites(organisation_id: int, submissions: list[Submission]) -> list[Submission]:
+    keys = {each.site: fold(each.site) for each in submissions if each.site and each.sender.is_device}
+    codes = present_codes(organisation_id, set(keys.values()))
+    if not codes:
+        return submissions
+    return [
+        replace(each, site=code, sent={**each.sent, "site": code})
+        if each.sender.is_device and (code := codes.get(keys.get(each.site, "")))
+        else each
+        for each in submissions
+    ]
+
+
+def _may_move(submission: Submission) -> bool:
+    """A tablet's correction, sent by itself or accepted under review."""
+    return bool(submission.revises and submission.household_uuid) and submission.sender.source in (
+        Source.TABLET,
+        Source.CORRECTION,
+    )
+
+
+def _past_erased_parents(organisation_id: int, submissions: list[Submission]) -> list[Submission]:
+    """A correction that takes an erased interview to another household is that household's only copy."""
+
+    def marks(parent: str, submission: Submission) -> tuple[str, str]:
+        named = organisation_id, parent
+        return interview_mark(*named), filing_mark(*named, submission.household_uuid)
+
+    found = find_tombstones(mark for each in submissions for mark in marks(each.revises, each))
+    erased_as: dict[str, str] = {}
+    passed = []
+    for submission in submissions:
+        if _may_move(submission):
+            parent = erased_as.get(submission.revises, submission.revises)
+            erased, filed = marks(parent, submission)
+            if filed in found:
+                erased_as[submission.id] = parent
+            if erased in found:
+                submission = replace(submission, revises=parent if filed in found else "")
+        passed.append(submission)
+    return passed
+
+
+def _without_stale_renames(organisation_id: int, submissions: list[Submission]) -> list[Submission]:
+    """A tablet mends only a household that is still as its interview left it."""
+    renaming = [each for each in submissions if each.renames and each.sender.source == Source.TABLET]
+    parents = Interview.objects.filter(
+        Q(household__stamp__gt=F("stamp")) | Q(household__joined__isnull=False),
+        organisation=organisation_id,
+        client_id__in={each.revises for each in renaming},
+        household__merged_into=None,
+    )
+    stale = {(parent, uuid.hex) for parent, uuid in parents.values_list("client_id", "household__uuid")}
+    waiting = KeptSubmission.objects.filter(
+        organisation=organisation_id, client_id__in={each.revises for each in renaming}
+    ).exclude(resolution=KeptSubmission.Resolution.ACCEPTED)
+    held = {each.client_id for each in waiting if each.errors.get("household") == CHANGED}
+    for each in renaming:
+        if each.revises in held or (each.revises, each.household_uuid) in stale:
+            held.add(each.id)
+    return [
+        replace(each, errors={"household": CHANGED, **each.errors}) if each.id in held else each
+        for each in submissions
+    ]
+
+
+def _is_news(submission: Submission, batch: Batch) -> bool:
+    known = submission.id in batch.erased_ids or submission.id in batch.history.by_id
+    return submission.sender.source == Source.TABLET and bool(submission.id) and not known
+
+
+def _remember_erased(submission: Submission) -> None:
+    """Or the tablet would find it lacking at every sync, send it again, and never drop its copy."""
+    named = submission.sender.organisation_id, submission.id
+    marks = interview_mark(*named), filing_mark(*named, submission.household_uuid)
+    tombstones = [Tombstone(digest=mark, until=timezone.localdate()) for mark in marks]
+    Tombstone.objects.bulk_create(tombstones, ignore_conflicts=True)
+
+
+def _void_misfiled(correction: Submission, programme_id: int) -> set[str]:
+    """The erased family's answers must not go on counting for the household that was tapped by mistake."""
+    sender = correction.sender
+    own = Interview.objects.filter(organisation=sender.organisation_id, agent=sender.user_id)
+    parent = own.filter(client_id=correction.revises, programme=programme_id, state=State.CURRENT).first()
+    if parent is None or sender.hand_in:
+        return set()
+    void = Void.objects.create(interview=parent, reason=MISFILED, author=sender.user)
+    audit.record(sender.user, "void_interview", parent, void=void.pk)
+    return {parent.root or parent.client_id}
