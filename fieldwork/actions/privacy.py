@@ -17,6 +17,7 @@ from fieldwork.models import (
     Interview,
     KeptSubmission,
     Merge,
+    Source,
     State,
     Tombstone,
     Visit,
@@ -24,7 +25,8 @@ from fieldwork.models import (
 )
 from fieldwork.models.programmes import in_programme
 from fieldwork.presenting import as_values, details_json, household_json, interview_json, kept_json
-from fieldwork.recording.keeping import code_mark, filing_mark, interview_mark, uuid_mark
+from fieldwork.recording.keeping import code_mark, filing_mark, interview_mark, kept_id, uuid_mark
+from fieldwork.recording.late import void_misfiled
 from fieldwork.recording.stamps import take_turn
 
 
@@ -71,8 +73,15 @@ def erase_household(actor: User | None, household: Household) -> Job | None:
     subject = current if actor else current.programme
     audit.record(actor, "erase_household", subject, records=len(records), interviews=interviews.count())
 
+    corrections = [
+        (each.author, kept_id(str(each.content.get("revises") or "")))
+        for each in kept.filter(resolution="", source=Source.TABLET, why=KeptSubmission.Why.INVALID)
+    ]
     kept.delete()
     interviews.delete()
+    for agent, corrected in corrections:
+        if agent:
+            void_misfiled(current.programme_id, agent, corrected, turn.stamp)
     rows = Household.objects.filter(pk__in=[record.pk for record in records])
     rows.update(merged_into=None)
     rows.delete()

@@ -6,6 +6,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from core import audit
+from core.models import User
 from core.text import fold
 from fieldwork.definition import Definition
 from fieldwork.models import Interview, KeptSubmission, Source, State, Tombstone, Void
@@ -40,7 +41,8 @@ def write_batch(definition: Definition, submissions: list[Submission]) -> list[O
             unsettled.add(submission.id)  # it may join two revisions that are stored
         elif outcome.status == "erased" and _is_news(submission, batch):
             _remember_erased(submission)
-            unsettled.update(_void_misfiled(submission, programme.pk))
+            if submission.sender.user and not submission.sender.hand_in:
+                void_misfiled(programme.pk, submission.sender.user, submission.revises, batch.turn.stamp)
     settle(programme.pk, unsettled, batch.turn.stamp)
     return outcomes
 
@@ -124,13 +126,11 @@ def _remember_erased(submission: Submission) -> None:
     Tombstone.objects.bulk_create(tombstones, ignore_conflicts=True)
 
 
-def _void_misfiled(correction: Submission, programme_id: int) -> set[str]:
+def void_misfiled(programme_id: int, agent: User, client_id: str, stamp: int) -> None:
     """The erased family's answers must not go on counting for the household that was tapped by mistake."""
-    sender = correction.sender
-    own = Interview.objects.filter(organisation=sender.organisation_id, agent=sender.user_id)
-    parent = own.filter(client_id=correction.revises, programme=programme_id, state=State.CURRENT).first()
-    if parent is None or sender.hand_in:
-        return set()
-    void = Void.objects.create(interview=parent, reason=MISFILED, author=sender.user)
-    audit.record(sender.user, "void_interview", parent, void=void.pk)
-    return {parent.root or parent.client_id}
+    own = Interview.objects.filter(organisation=agent.organisation_id, agent=agent)
+    parent = own.filter(client_id=client_id, programme=programme_id, state=State.CURRENT).first()
+    if parent:
+        void = Void.objects.create(interview=parent, reason=MISFILED, author=agent)
+        audit.record(agent, "void_interview", parent, void=void.pk)
+        settle(programme_id, {parent.root or parent.client_id}, stamp)

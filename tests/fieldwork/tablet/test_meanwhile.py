@@ -217,3 +217,12 @@ def test_a_supervisor_of_some_sites_records_only_the_last_kept_correction(team, 
     send(secret, of(household, "one"), *later)
     accept_kept(team.supervisor, KeptSubmission.objects.get(client_id="three"), {"size": 4}, "Asked")
     assert counted() == ["three"]
+
+
+def test_erasing_a_waiting_correction_does_not_split_an_interview(team, secret):
+    first, erased, right = list_households(team, "A", "B", "C")
+    send(secret, of(first, "one"), of(erased, "two", revises="one", size=0))
+    erase_household(team.manager, erased)
+    assert counted() == []
+    send(secret, of(right, "three", revises="two"))
+    assert counted() == ["three"]
