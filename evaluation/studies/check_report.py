@@ -16,7 +16,7 @@ from evaluation.reports.phrases import (
 )
 from evaluation.reports.structure import Block, Section, Table
 from evaluation.studies.checks import Attrition, Balance, Checks
-from evaluation.studies.outcomes import Outcome
+from evaluation.studies.outcomes import Outcome, card_questions
 
 IMBALANCE_P = 0.05
 BALANCE_CAPTION = (
@@ -74,6 +74,12 @@ def cautions(checks: Checks, outcome: Outcome, arm: str) -> Iterator[str]:
         yield (
             f"Households without a sampling weight: {lacking:,}. Each counts as 1, while the others count by "
             "their weights."
+        )
+    if outcome.from_card and (keys := checks.cohort.measures.supplied_not_asked):
+        texts = card_questions(checks.cohort.measures.portfolio.definition)
+        yield (
+            f"A card of the follow-up does not ask {listed([f'“{texts[key]}”' for key in keys])}. If it asks "
+            "the same in other words, handouts count as progress here."
         )
     if checks.nearly_whole_sites:
         yield (

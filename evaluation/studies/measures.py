@@ -112,6 +112,13 @@ class Measures:
             )
         return found
 
+    @property
+    def supplied_not_asked(self) -> list[str]:
+        """The keys of supplied questions that a card of the follow-up lacks, or has under another key."""
+        used = [each.card for each in self.line.versions if len(self._made_with(each, self.follow_up))]
+        asked = [{question.key for question in card.questions} for card in used]
+        return [key for key in self.study.supplied if any(key not in keys for keys in asked)]
+
     def points(self, round_: int) -> dict[str, np.ndarray]:
         """The points from each question of the main card, by its key."""
         version, line = self.main_card

@@ -1,6 +1,7 @@
 import json
 import re
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -169,6 +170,18 @@ def test_a_new_card_is_compared_only_on_a_line_declared_the_same(trial, team):
         cohort.after(cohort.outcomes[0]), likelihood(trial.after.assign(roof=trial.before.roof))
     )
     assert np.isnan(cohort.before(cohort.outcomes[1])).all()
+
+
+def test_a_supplied_question_that_a_new_card_renames_draws_a_caution(trial, team, run_jobs):
+    study, card = trial.assigned(supplied=["roof"]), small_card("New")
+    renamed = tuple(
+        replace(each, key="roofing", column="roof") if each.key == "roof" else each for each in card.questions
+    )
+    stored = publish_card(None, team.organisation, replace(card, questions=renamed))
+    add_card_version(None, trial.programme, stored, {"national": "national"})
+    trial.interview(trial.after, "Endline")
+    [result] = trial.analysed(study, run_jobs)
+    assert "handouts count as progress" in " ".join(result.context["cautions"])
 
 
 def test_checks_show_uneven_attrition_and_diverging_trends(trial, team, run_jobs):
