@@ -2,7 +2,7 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -46,12 +46,17 @@ class Values(NamedTuple):
     def is_of(self, row: Submission) -> bool:
         return fold(row.household) in (self.key, self.standing_key)
 
+    def may_be_of(self, row: Submission) -> bool:
+        return self.is_of(row) or row.household.startswith(UNLISTED)
+
     def is_unlike(self, row: Submission) -> bool:
         """Whether the row differs by more than one mended slip."""
         other_household, other_day = not self.is_of(row), row.date != self.date
+        other_answers = row.scored.codes != self.codes
         if row.site and self.site and fold(row.site) != self.site:
-            return other_household or other_day or row.scored.codes != self.codes
-        return other_household and other_day
+            return other_household or other_day or other_answers
+        # A row without a code has one made from its id, which says nothing.
+        return other_day and (other_household or (other_answers and row.household.startswith(UNLISTED)))
 
 
 @dataclass(slots=True)
@@ -108,7 +113,8 @@ class History:
         return stored is not None and stored.digest == submission.digest
 
     def _still_stands(self, row: Submission) -> bool:
-        return self.is_repeat(row) and self.by_id[row.id].state != State.SUPERSEDED
+        stored = self.by_id[row.id]
+        return stored.digest == row.digest and stored.state != State.SUPERSEDED
 
     def prepare_imports(self, submissions: list[Submission], definition: Definition) -> list[Submission]:
         """A file may serve two programmes. Its rows get ids of their own in the second."""
@@ -119,9 +125,15 @@ class History:
                 prepared[place] = replace(submission, id=f"{stored.id[:170]}@{programme.slug}", revises="")
                 moved.add(prepared[place].id)
         self.load(moved)
-        known = [each for each in prepared if each.id in self.by_id and each.sender.is_import]
-        self._load_families([self.by_id[each.id] for each in known if not self._still_stands(each)])
-        return [self._completed(each, definition) if each.id in self._values else each for each in prepared]
+        edited = {
+            place: self.by_id[each.id]
+            for place, each in enumerate(prepared)
+            if each.id in self.by_id and each.sender.is_import and not self._still_stands(each)
+        }
+        self._load_families(edited.values())
+        for place, stored in edited.items():
+            prepared[place] = self._completed(prepared[place], stored, definition)
+        return prepared
 
     def edited_by(self, row: Submission, stored: Stored) -> Stored:
         """The revision that a changed row replaces.
@@ -135,11 +147,8 @@ class History:
         imported = (member for member in self.family_of(stored) if member.source == Source.IMPORT)
         return max(imported, key=lambda member: member.pk, default=standing)
 
-    def _completed(self, row: Submission, definition: Definition) -> Submission:
+    def _completed(self, row: Submission, stored: Stored, definition: Definition) -> Submission:
         """An edited row, with what it leaves blank filled in: its file may have lost a column."""
-        if not row.sender.is_import:
-            return row
-        stored = self.by_id[row.id]
         parent = self.edited_by(row, stored)
         row = _with_card(row, definition.by_pk.get(parent.version_id))
         if self.same_as(row, stored, definition):
@@ -147,7 +156,7 @@ class History:
         known = self._values.get(parent.id)
         if known is None or known.kind != row.kind or self.is_other_visit(row, stored):
             return row
-        same_code = known.is_of(row) or row.household.startswith(UNLISTED)
+        same_code = known.may_be_of(row)
         if same_code and known.uuid and fold(row.site) in ("", known.site):
             # By its UUID, since the household may have moved or come to share its code.
             row = replace(row, household_uuid=row.household_uuid or hex_of(known.uuid))
@@ -182,7 +191,7 @@ class History:
         known = [self._values[each] for each in ids]
         return bool(known) and _has_short_id(row) and all(values.is_unlike(row) for values in known)
 
-    def _load_families(self, edited: Sequence[Stored]) -> None:
+    def _load_families(self, edited: Collection[Stored]) -> None:
         """Get what an import needs to tell an edited row from one that is only written differently."""
         self.load({stored.root for stored in edited if stored.root})
         ids = {each.id for stored in edited for each in self.family_of(stored)}
@@ -194,19 +203,19 @@ class History:
         if stored.id not in self._values or submission.errors or submission.version is None:
             return False
         known = self._values[stored.id]
-        date, kind, size, weight, codes, round_id, extra, attributes, _, _, site, _ = known
-        in_round = definition.round_of(round_id, date)
+        in_round = definition.round_of(known.round_id, known.date)
         scored = submission.scored
         return (
-            (submission.date, submission.kind, submission.version.row.pk) == (date, kind, stored.version_id)
-            and (scored.codes, scored.score, scored.scores) == (codes, stored.score, stored.scores)
-            and (known.is_of(submission) or submission.household.startswith(UNLISTED) or kind == "practice")
-            and submission.size in (None, size)
-            and submission.weight in (None, weight)
-            and fold(submission.site) in ("", site)
+            (submission.date, submission.kind) == (known.date, known.kind)
+            and submission.version.row.pk == stored.version_id
+            and (scored.codes, scored.score, scored.scores) == (known.codes, stored.score, stored.scores)
+            and (known.may_be_of(submission) or known.kind == "practice")
+            and submission.size in (None, known.size)
+            and submission.weight in (None, known.weight)
+            and fold(submission.site) in ("", known.site)
             and fold(submission.round) in ("", fold(in_round.name) if in_round else "")
-            and _is_part(submission.extra, orjson.loads(extra))
-            and _is_part(submission.attributes, orjson.loads(attributes))
+            and _is_part(submission.extra, orjson.loads(known.extra))
+            and _is_part(submission.attributes, orjson.loads(known.attributes))
         )
 
 

@@ -101,6 +101,12 @@ def test_another_sites_row_numbers_replace_nothing(load, change):
     assert load(file(id=1, site="South")) == {"revised": 1}
 
 
+def test_a_second_survey_s_row_numbers_replace_nothing(load):
+    load(file(id=1, household=None))
+    assert load(file(id=1, household=None, date="2027-01-02", roof_type="Concrete")) == {"rejected": 1}
+    assert load(file(id=1, household=None, date="2026-01-26")) == {"revised": 1}
+
+
 def test_a_supervisors_row_is_not_another_sites_visit(load, load_as, team, codes_per_site):
     load(file(id="a", site=team.south.code))
     assert load_as(team.supervisor, file()) == {"added": 1}
