@@ -180,8 +180,8 @@ def test_a_supplied_question_that_a_new_card_renames_draws_a_caution(trial, team
     stored = publish_card(None, team.organisation, replace(card, questions=renamed))
     add_card_version(None, trial.programme, stored, {"national": "national"})
     trial.interview(trial.after, "Endline")
-    [result] = trial.analysed(study, run_jobs)
-    assert "handouts count as progress" in " ".join(result.context["cautions"])
+    result, _ = trial.analysed(study, run_jobs)
+    assert "handouts count as progress" in " ".join(result.analysis.context["cautions"])
 
 
 def test_checks_show_uneven_attrition_and_diverging_trends(trial, team, run_jobs):
