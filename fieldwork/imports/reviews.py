@@ -9,7 +9,7 @@ from fieldwork.imports.earlier import as_stored, batches
 from fieldwork.imports.interview_rows import TURNED_DOWN, InterviewRows
 from fieldwork.imports.keys import digest
 from fieldwork.imports.survey_tools import column_like
-from fieldwork.models import Interview, KoboSubmission, Void
+from fieldwork.models import IdLink, Interview, Void
 from fieldwork.recording import Sender
 
 
@@ -33,12 +33,12 @@ def follow_kobo_edits(rows: InterviewRows) -> None:
         marks = {digest(numbers[place], str(days[place])): place for place in chunk}
         with transaction.atomic():
             new = [
-                KoboSubmission(programme=programme, mark=mark, first_id=ids[place][:255])
+                IdLink(programme=programme, mark=mark, client_id=ids[place][:255])
                 for mark, place in marks.items()
             ]
-            KoboSubmission.objects.bulk_create(new, ignore_conflicts=True)
-            known = KoboSubmission.objects.filter(programme=programme, mark__in=marks)
-            for mark, first_id in known.values_list("mark", "first_id"):
+            IdLink.objects.bulk_create(new, ignore_conflicts=True)
+            known = IdLink.objects.filter(programme=programme, mark__in=marks)
+            for mark, first_id in known.values_list("mark", "client_id"):
                 place = marks[mark]
                 if not rooted[place] or first_id == latest_ids[place]:
                     ids[place] = first_id

@@ -14,7 +14,7 @@ from fieldwork.definition import Version
 from fieldwork.imports.earlier import batches, stored_originals
 from fieldwork.imports.interview_rows import InterviewRows
 from fieldwork.imports.keys import digest, kind_key, plain_number
-from fieldwork.models import Household, Interview, KoboSubmission, Programme, Source, State
+from fieldwork.models import Household, IdLink, Interview, Programme, Source, State
 from fieldwork.recording import Sender
 from fieldwork.recording.history import ROW
 from fieldwork.recording.names import hex_of
@@ -65,8 +65,8 @@ def follow_visits(sender: Sender, rows: InterviewRows) -> None:
             ids[[place for place, _ in rivals if ids[place] == own]] = first_id
             if first_id.startswith(ROW) and not own.startswith(ROW):
                 # Otherwise every further id of that household and day would replace it.
-                named.append(KoboSubmission(programme=programme, mark=digest(first_id), first_id=own[:255]))
-    KoboSubmission.objects.bulk_create(named, limits.BATCH_ITEMS, ignore_conflicts=True)
+                named.append(IdLink(programme=programme, mark=digest(first_id), client_id=own[:255]))
+    IdLink.objects.bulk_create(named, limits.BATCH_ITEMS, ignore_conflicts=True)
 
 
 def _may_be_known(rows: InterviewRows) -> np.ndarray:
@@ -136,7 +136,7 @@ class _Finder:
     def _ids_given(self, ids: set[str]) -> dict[str, str]:
         """The id that a later file gave to a visit that came without one."""
         marks = {digest(each): each for each in ids if each.startswith(ROW)}
-        found = look_up(KoboSubmission, "mark, first_id", ("programme_id", self.programme.pk), mark=marks)
+        found = look_up(IdLink, "mark, client_id", ("programme_id", self.programme.pk), mark=marks)
         return {marks[mark]: given for mark, given in found}
 
     def _visits(self, keys: set[str]) -> dict[tuple[str, str], list[Visit]]:

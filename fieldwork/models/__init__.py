@@ -2,7 +2,7 @@
 
 from fieldwork.models.exports import ExportPiece
 from fieldwork.models.households import Household, Merge, PersonalDetails
-from fieldwork.models.imports import Import, ImportKind, ImportMapping, KoboSubmission
+from fieldwork.models.imports import IdLink, Import, ImportKind, ImportMapping
 from fieldwork.models.interviews import Interview, Kind, Source, State, Void
 from fieldwork.models.programmes import CardVersion, ChangeCounter, Cutoff, ExtraQuestion, Programme, Round
 from fieldwork.models.review import KeptSubmission, Tombstone
@@ -22,7 +22,7 @@ __all__ = [
     "Interview",
     "KeptSubmission",
     "Kind",
-    "KoboSubmission",
+    "IdLink",
     "Merge",
     "PersonalDetails",
     "Programme",

@@ -78,18 +78,19 @@ class ImportMapping(models.Model):
         return f"Mapping for {self.kind}"
 
 
-class KoboSubmission(models.Model):
-    """Leads from what stays the same when Kobo edits a submission to the id that it had at first.
+class IdLink(models.Model):
+    """Leads from a digest that recognises an imported row to an id that it has had.
 
-    It also leads from the key of a row that came without an id to the id that a later file gave it.
+    For Kobo, that is from what an edit leaves the same to the first id. For a row that came without an id,
+    it is from its key to the id that a later file gave it.
     """
 
     programme = models.ForeignKey(Programme, models.CASCADE, related_name="+", db_index=False)
     mark = models.CharField(max_length=24)
-    first_id = models.CharField(max_length=255)
+    client_id = models.CharField(max_length=255)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["mark", "programme"], name="one_kobo_submission")]
+        constraints = [models.UniqueConstraint(fields=["mark", "programme"], name="one_id_link")]
 
     def __str__(self) -> str:
-        return self.first_id
+        return self.client_id
