@@ -88,6 +88,7 @@ class History:
         self.by_id: dict[str, Stored] = {}
         self.revisions: dict[str, list[Stored]] = defaultdict(list)  # by root, without the original
         self._values: dict[str, Values] = {}
+        self._respelt: dict[tuple[str, str], Stored] = {}  # rows that say nothing new, by id and digest
 
     def load(self, ids: set[str]) -> None:
         for row in look_up(Interview, COLUMNS, self._within, client_id=ids, root=ids):
@@ -110,7 +111,8 @@ class History:
 
     def is_repeat(self, submission: Submission) -> bool:
         stored = self.by_id.get(submission.id)
-        return stored is not None and stored.digest == submission.digest
+        respelt = submission.sender.is_import and (submission.id, submission.digest) in self._respelt
+        return respelt or (stored is not None and stored.digest == submission.digest)
 
     def _still_stands(self, row: Submission) -> bool:
         stored = self.by_id[row.id]
@@ -151,7 +153,8 @@ class History:
         """An edited row, with what it leaves blank filled in: its file may have lost a column."""
         parent = self.edited_by(row, stored)
         row = _with_card(row, definition.by_pk.get(parent.version_id))
-        if self.same_as(row, stored, definition):
+        if same := self.same_as(row, stored, definition):
+            self._respelt[row.id, row.digest] = same
             return row
         known = self._values.get(parent.id)
         if known is None or known.kind != row.kind or self.is_other_visit(row, stored):
@@ -180,6 +183,8 @@ class History:
         """The stored interview that a submission with a known id repeats, if any."""
         if not submission.sender.is_import or self._still_stands(submission):
             return stored if stored.digest == submission.digest else None
+        if same := self._respelt.get((submission.id, submission.digest)):
+            return same
         for member in (self.standing(stored), *self.family_of(stored)):
             if member.digest == submission.digest or self._says_the_same(member, submission, definition):
                 return member
