@@ -47,7 +47,8 @@ class Batch:
         new = [each for each in self.submissions if not self.history.is_repeat(each)]
         adding = [each for each in new if each.sender.site_ids is None and self._may_be_recorded(each)]
         new_sites = (each.site for each in adding if each.kind != "practice")
-        self.sites = find_sites(self.organisation_id, (each.site for each in new), new_sites)
+        late_sites = (each.site for each in new if each.sender.may_be_late)
+        self.sites = find_sites(self.organisation_id, (each.site for each in new), new_sites, late_sites)
         new_rounds = (each.round for each in adding)
         self.rounds = find_rounds(self.programme.pk, (each.round for each in new), new_rounds)
         self.agents = find_agents(self.organisation_id, (each.agent for each in new))

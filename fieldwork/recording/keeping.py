@@ -69,7 +69,8 @@ def keep(organisation_id: int, programme_id: int | None, refused: Sequence[Refus
     ids = [submission.id or kept_id(submission.label or "") for submission, *_ in refused]
     within = ("organisation_id", organisation_id)
     filed = {row[1:] for row in look_up(KeptSubmission, "id, client_id, digest", within, client_id=set(ids))}
-    sites = find_sites(organisation_id, (submission.site for submission, *_ in refused))
+    codes = [submission.site for submission, *_ in refused]
+    sites = find_sites(organisation_id, codes, may_be_old=codes)
     rows = []
     for client_id, (submission, why, errors) in zip(ids, refused, strict=True):
         if (client_id, submission.digest) in filed:

@@ -1,4 +1,4 @@
-"""A device sends late. Meanwhile a site may have a new code, and a household may be changed or erased."""
+"""A device sends late. Meanwhile a household may have been changed or erased."""
 
 from dataclasses import replace
 
@@ -7,12 +7,10 @@ from django.utils import timezone
 
 from core import audit
 from core.models import User
-from core.text import fold
 from fieldwork.definition import Definition
 from fieldwork.models import Interview, KeptSubmission, Source, State, Tombstone, Void
 from fieldwork.recording.batch import Batch
 from fieldwork.recording.keeping import filing_mark, find_tombstones, interview_mark
-from fieldwork.recording.names import present_codes
 from fieldwork.recording.outcome import Outcome
 from fieldwork.recording.revisions import settle
 from fieldwork.recording.stamps import take_turn
@@ -28,7 +26,6 @@ MISFILED = "The agent corrected it to another household, which had been erased."
 def write_batch(definition: Definition, submissions: list[Submission]) -> list[Outcome]:
     """Call it inside a transaction."""
     programme = definition.programme
-    submissions = _with_present_sites(programme.organisation_id, submissions)
     if any(map(_may_move, submissions)):
         if take_turn(programme.pk).has_erasures:
             submissions = _past_erased_parents(programme.organisation_id, submissions)
@@ -45,19 +42,6 @@ def write_batch(definition: Definition, submissions: list[Submission]) -> list[O
                 void_misfiled(programme.pk, submission.sender.user, submission.revises, batch.turn.stamp)
     settle(programme.pk, unsettled, batch.turn.stamp)
     return outcomes
-
-
-def _with_present_sites(organisation_id: int, submissions: list[Submission]) -> list[Submission]:
-    keys = {each.site: fold(each.site) for each in submissions if each.site and each.sender.is_device}
-    codes = present_codes(organisation_id, set(keys.values()))
-    if not codes:
-        return submissions
-    return [
-        replace(each, site=code, sent={**each.sent, "site": code})
-        if each.sender.is_device and (code := codes.get(keys.get(each.site, "")))
-        else each
-        for each in submissions
-    ]
 
 
 def _may_move(submission: Submission) -> bool:

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from core.database.prepared import run_prepared
 from core.errors import InputError
-from core.models import Site, User
+from core.models import FormerCode, Site, User
 from core.text import fold
 from fieldwork.definition import Definition, load_definition
 from fieldwork.models import Programme, Round
@@ -27,8 +27,13 @@ def find_programmes(organisation_id: int, slugs: set[str]) -> dict[str, Definiti
     return {slug: load_definition(pk, hex_of(edition)) for slug, (pk, edition) in found.items()}
 
 
-def find_sites(organisation_id: int, codes: Iterable[str], may_add: Iterable[str] = ()) -> dict[str, int]:
-    """The id of each code. Those in `may_add` are created if need be, and listed for review."""
+def find_sites(
+    organisation_id: int, codes: Iterable[str], may_add: Iterable[str] = (), may_be_old: Iterable[str] = ()
+) -> dict[str, int]:
+    """The id of each code. Those in `may_add` are created if need be, and listed for review.
+
+    One in `may_be_old` that no site has means the site that had it last.
+    """
     keys = {code: fold(code) for code in set(codes) if code}
     if not keys:
         return {}
@@ -42,6 +47,9 @@ def find_sites(organisation_id: int, codes: Iterable[str], may_add: Iterable[str
     else:
         rows = run_prepared(query, [organisation_id])
     ids: dict[str, int] = dict(rows)
+    if old := _missing(may_be_old, keys, ids):
+        former = FormerCode.objects.filter(site__organisation=organisation_id, key__in=old)
+        ids.update(former.order_by("pk").values_list("key", "site"))
     if new := _missing(may_add, keys, ids):
         sites = [
             Site(organisation_id=organisation_id, code=code, key=key, name=code, needs_review=True)
@@ -49,16 +57,6 @@ def find_sites(organisation_id: int, codes: Iterable[str], may_add: Iterable[str
         ]
         ids.update({site.key: site.pk for site in Site.objects.bulk_create(sites)})
     return {code: ids[key] for code, key in keys.items() if key in ids}
-
-
-def present_codes(organisation_id: int, keys: set[str]) -> dict[str, str]:
-    """For each key that a site has given up and none has taken since, that site's code."""
-    query = """SELECT former."key", site.code FROM core_formercode former
-        JOIN core_site site ON site.id = former.site_id
-        WHERE site.organisation_id = %s AND NOT EXISTS (SELECT 1 FROM core_site taken
-            WHERE taken.organisation_id = site.organisation_id AND taken."key" = former."key")
-        ORDER BY former.id"""
-    return {key: code for key, code in run_prepared(query, [organisation_id]) if key in keys} if keys else {}
 
 
 def _missing(names: Iterable[str], keys: dict[str, str], ids: dict[str, int]) -> dict[str, str]:

@@ -35,6 +35,11 @@ class Sender:
         return self.hand_in or self.source in (Source.TABLET, Source.OPENROSA)
 
     @cached_property
+    def may_be_late(self) -> bool:
+        """A device was offline, and a supervisor may record what one sent long ago."""
+        return self.is_device or self.source == Source.CORRECTION
+
+    @cached_property
     def is_import(self) -> bool:
         return self.source == Source.IMPORT
 

@@ -68,6 +68,13 @@ def test_a_site_that_changed_its_code_still_gets_its_interviews(team, agent, lim
     assert Site.objects.count() == 1
 
 
+def test_a_kept_interview_is_recorded_in_the_site_that_had_its_code(team, secret):
+    assert send(secret, item(site="North", size=0)) == ["kept"]
+    team.north.code = "N-1"
+    save_site(team.manager, team.north)
+    assert accept_kept(team.manager, KeptSubmission.objects.get(), {"size": 4}, "Asked").site == team.north
+
+
 def test_a_code_that_another_site_has_taken_means_that_site(team, programme):
     team.north.code = "N-1"
     save_site(team.manager, team.north)
