@@ -16,7 +16,7 @@ from fieldwork.models import Household, Interview, Source, Void
 from fieldwork.recording import Sender, record_interviews
 from fieldwork.recording.extras import read_extras
 from fieldwork.recording.keeping import kept_id
-from fieldwork.recording.revisions import settle
+from fieldwork.recording.revisions import add_void, settle
 from fieldwork.recording.stamps import take_turn
 from fieldwork.recording.values import storable
 from scorecard.methods.card import Card
@@ -139,11 +139,7 @@ def void_interview(actor: User | None, interview: Interview, reason: str) -> Voi
     turn = take_turn(interview.programme_id)
     interview.refresh_from_db()
     void = Void.objects.filter(interview__in=interview.revisions(), lifted_at=None).first()
-    if void is None:
-        void = Void.objects.create(interview=interview, reason=reason, author=actor)
-        settle(interview.programme_id, {interview.root or interview.client_id}, turn.stamp)
-        audit.record(actor, "void_interview", interview, void=void.pk)
-    return void
+    return void or add_void(actor, interview, reason, turn.stamp)
 
 
 @transaction.atomic

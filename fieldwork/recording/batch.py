@@ -9,6 +9,7 @@ from fieldwork.definition import Definition
 from fieldwork.models import Interview, KeptSubmission, Source, State
 from fieldwork.recording.history import History, Stored, may_be_of_other_site
 from fieldwork.recording.keeping import Refused, find_tombstones, interview_mark, keep, kept_id
+from fieldwork.recording.late import caught_up, remember_erased, void_misfiled
 from fieldwork.recording.moves import follow_move
 from fieldwork.recording.names import find_agents, find_rounds, find_sites, site_named
 from fieldwork.recording.outcome import ERASED, Outcome
@@ -37,6 +38,7 @@ class Batch:
         self.definition, self.programme = definition, definition.programme
         self.organisation_id = self.programme.organisation_id
         self.turn = take_turn(self.programme.pk)
+        submissions = caught_up(self.organisation_id, self.turn, submissions)
         self.history = History(self.organisation_id)
         self.history.load(_ids(submissions))
         self.submissions = self.history.prepare_imports(submissions, definition)
@@ -70,7 +72,21 @@ class Batch:
         for correction in self.moving:
             follow_move(correction, self.turn.stamp)
         keep(self.organisation_id, self.programme.pk, self.refused)
+        for submission, outcome in zip(self.submissions, outcomes, strict=True):
+            if outcome.status == "erased":
+                self._note_erased(submission)
+        # A kept correction may join two revisions that are stored.
+        if links := {each.id for each, *_ in self.refused if each.id and each.revises}:
+            settle(self.programme.pk, links, self.turn.stamp)
         return outcomes
+
+    def _note_erased(self, submission: Submission) -> None:
+        sender = submission.sender
+        known = submission.id in self.erased_ids or submission.id in self.history.by_id
+        if sender.source == Source.TABLET and submission.id and not known:
+            remember_erased(submission)
+            if sender.user and not sender.hand_in:
+                void_misfiled(self.programme.pk, sender.user, submission.revises, self.turn.stamp)
 
     def _find_erased_ids(self) -> set[str]:
         ids = _ids(self.submissions) | {kept_id(each.label or "") for each in self.submissions if not each.id}

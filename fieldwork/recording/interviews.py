@@ -9,8 +9,8 @@ from django.db import connection
 
 from fieldwork.definition import Definition
 from fieldwork.models import KeptSubmission
+from fieldwork.recording.batch import Batch
 from fieldwork.recording.keeping import find_tombstones, interview_mark, keep, kept_id
-from fieldwork.recording.late import write_batch
 from fieldwork.recording.names import find_programmes
 from fieldwork.recording.outcome import ERASED, Outcome
 from fieldwork.recording.sender import Sender
@@ -45,7 +45,7 @@ def commit_submissions(definition: Definition, submissions: list[Submission]) ->
     """The writing half of `record_interviews`, for a caller that checks its next batch meanwhile."""
 
     def write(group: list[Submission]) -> list[Outcome]:
-        return commit_with_retry(lambda: write_batch(definition, group))
+        return commit_with_retry(lambda: Batch(definition, group).write())
 
     # A caller's own transaction may yet be rolled back, so it can neither carry others nor be carried.
     if connection.in_atomic_block:

@@ -5,15 +5,11 @@ from dataclasses import replace
 from django.db.models import F, Q
 from django.utils import timezone
 
-from core import audit
 from core.models import User
-from fieldwork.definition import Definition
-from fieldwork.models import Interview, KeptSubmission, Source, State, Tombstone, Void
-from fieldwork.recording.batch import Batch
+from fieldwork.models import Interview, KeptSubmission, Source, State, Tombstone
 from fieldwork.recording.keeping import filing_mark, find_tombstones, interview_mark
-from fieldwork.recording.outcome import Outcome
-from fieldwork.recording.revisions import settle
-from fieldwork.recording.stamps import take_turn
+from fieldwork.recording.revisions import add_void
+from fieldwork.recording.stamps import Turn
 from fieldwork.recording.submissions import Submission
 
 CHANGED = (
@@ -23,25 +19,13 @@ CHANGED = (
 MISFILED = "The agent corrected it to another household, which had been erased."
 
 
-def write_batch(definition: Definition, submissions: list[Submission]) -> list[Outcome]:
-    """Call it inside a transaction."""
-    programme = definition.programme
-    if any(map(_may_move, submissions)):
-        if take_turn(programme.pk).has_erasures:
-            submissions = _past_erased_parents(programme.organisation_id, submissions)
-        submissions = _without_stale_renames(programme.organisation_id, submissions)
-    batch = Batch(definition, submissions)
-    outcomes = batch.write()
-    unsettled = set()
-    for submission, outcome in zip(submissions, outcomes, strict=True):
-        if outcome.kept and submission.id and submission.revises:
-            unsettled.add(submission.id)  # it may join two revisions that are stored
-        elif outcome.status == "erased" and _is_news(submission, batch):
-            _remember_erased(submission)
-            if submission.sender.user and not submission.sender.hand_in:
-                void_misfiled(programme.pk, submission.sender.user, submission.revises, batch.turn.stamp)
-    settle(programme.pk, unsettled, batch.turn.stamp)
-    return outcomes
+def caught_up(organisation_id: int, turn: Turn, submissions: list[Submission]) -> list[Submission]:
+    """The submissions, with tablets' corrections fitted to what the office has done since."""
+    if not any(map(_may_move, submissions)):
+        return submissions
+    if turn.has_erasures:
+        submissions = _past_erased_parents(organisation_id, submissions)
+    return _without_stale_renames(organisation_id, submissions)
 
 
 def _may_move(submission: Submission) -> bool:
@@ -97,12 +81,7 @@ def _without_stale_renames(organisation_id: int, submissions: list[Submission]) 
     ]
 
 
-def _is_news(submission: Submission, batch: Batch) -> bool:
-    known = submission.id in batch.erased_ids or submission.id in batch.history.by_id
-    return submission.sender.source == Source.TABLET and bool(submission.id) and not known
-
-
-def _remember_erased(submission: Submission) -> None:
+def remember_erased(submission: Submission) -> None:
     """Or the tablet would find it lacking at every sync, send it again, and never drop its copy."""
     named = submission.sender.organisation_id, submission.id
     marks = interview_mark(*named), filing_mark(*named, submission.household_uuid)
@@ -115,6 +94,4 @@ def void_misfiled(programme_id: int, agent: User, client_id: str, stamp: int) ->
     own = Interview.objects.filter(organisation=agent.organisation_id, agent=agent)
     parent = own.filter(client_id=client_id, programme=programme_id, state=State.CURRENT).first()
     if parent:
-        void = Void.objects.create(interview=parent, reason=MISFILED, author=agent)
-        audit.record(agent, "void_interview", parent, void=void.pk)
-        settle(programme_id, {parent.root or parent.client_id}, stamp)
+        add_void(agent, parent, MISFILED, stamp)

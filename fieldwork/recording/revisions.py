@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from fieldwork.models import Interview, KeptSubmission, Source, State
+from core import audit
+from core.models import User
+from fieldwork.models import Interview, KeptSubmission, Source, State, Void
 from fieldwork.recording.keeping import kept_id
 from fieldwork.recording.sql import Row, look_up, update_rows
 
@@ -64,6 +66,14 @@ def settle(programme_id: int, roots: set[str], stamp: int) -> None:
     for root, family in _families(_load(programme_id, roots)).items():
         changes.extend({**change, "stamp": stamp} for change in _changes(root, family))
     update_rows(Interview, changes)
+
+
+def add_void(actor: User | None, interview: Interview, reason: str, stamp: int) -> Void:
+    """For a caller that holds the programme's turn."""
+    void = Void.objects.create(interview=interview, reason=reason, author=actor)
+    settle(interview.programme_id, {interview.root or interview.client_id}, stamp)
+    audit.record(actor, "void_interview", interview, void=void.pk)
+    return void
 
 
 def _load(programme_id: int, roots: set[str]) -> dict[str, Revision]:
