@@ -205,9 +205,7 @@ class Counter:
         is_seen = np.zeros(len(households), bool)
         is_seen[family] = True
         unseen = np.flatnonzero((weights > 0) & ~is_seen)
-        unseen = unseen[
-            (households.joined[unseen] <= window.last) & (households.left[unseen] >= window.first)
-        ]
+        unseen = unseen[portfolio.active_between(window.first, window.last, unseen)]
         site = np.append(counted.site, portfolio.sites.positions(households.site[unseen]))
         return np.bincount(site, weights.take(np.append(family, unseen)), len(portfolio.sites))
 
@@ -225,9 +223,7 @@ class Counter:
             portfolio.households,
             portfolio.snapshot.family.take(counted.rows).astype(np.intp),
         )
-        is_active = (households.joined.take(family) <= window.last) & (
-            households.left.take(family) >= window.first
-        )
+        is_active = portfolio.active_between(window.first, window.last, family)
         # An interviewed household counts where it was interviewed, wherever it is listed now.
         listed_at = portfolio.sites.positions(households.site.take(family))
         odd, sites = np.flatnonzero((listed_at != site) | ~is_active), len(portfolio.sites)

@@ -26,6 +26,17 @@ def is_by_site(draw: Draw) -> bool:
     return draw.options.get("allocation") in ("proportional", "equal")
 
 
+def day_drawn(draw: Draw) -> int:
+    return day_of(timezone.localdate(draw.created_at))
+
+
+def drawn_records(portfolio: Portfolio, draw: Draw) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the drawn households that still exist, and their weights."""
+    keys, weights = _visits(draw.pk, draw.created_at)
+    rows = portfolio.snapshot.household_rows(keys.astype(np.int64))
+    return rows[rows != NONE], weights[rows != NONE]
+
+
 class Draws:
     def __init__(self, portfolio: Portfolio) -> None:
         self.portfolio = portfolio
@@ -37,15 +48,17 @@ class Draws:
         A draw holds for its round, or if it has none, from the day on which it was made.
         """
         portfolio, any_under = self.portfolio, False
+        if not portfolio.samples:
+            return None, False
+        day = portfolio.interviews.day.take(rows)
         round_keys, earlier = [one.pk for one in portfolio.rounds], []
         for draw in portfolio.samples:
-            day = portfolio.interviews.day.take(rows)
             if draw.round_id in round_keys:
                 position = round_keys.index(draw.round_id)
                 under = portfolio.round_of.take(rows) == position
                 since = under | (day >= portfolio.round_windows[position].first)
             else:
-                under = since = day >= day_of(timezone.localdate(draw.created_at))
+                under = since = day >= day_drawn(draw)
             if 2 * under.sum() > len(rows):
                 return draw, True
             any_under = any_under or bool(under.any())
@@ -69,10 +82,8 @@ class Draws:
         """Each family's weight in the draw, or 0."""
         if draw.pk not in self._weights:
             snapshot = self.portfolio.snapshot
-            keys, weights = _visits(draw.pk, draw.created_at)
-            rows = snapshot.household_rows(keys.astype(np.int64))
-            families = snapshot.family_of[rows[rows != NONE]]
-            self._weights[draw.pk] = np.bincount(families, weights[rows != NONE], len(snapshot.households))
+            rows, weights = drawn_records(self.portfolio, draw)
+            self._weights[draw.pk] = np.bincount(snapshot.family_of[rows], weights, len(snapshot.households))
         return self._weights[draw.pk]
 
 

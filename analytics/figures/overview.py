@@ -148,7 +148,7 @@ def _at_entry(counter: Counter, window: Window, line: SharedLine, filters: Filte
 def _active(portfolio: Portfolio, counted: Counted) -> Counted:
     """Those still in the programme at the end of the window, or today if that is sooner."""
     day = min(counted.window.last, max(portfolio.today, portfolio.days[1] if portfolio.days else 0))
-    return counted.only(portfolio.active_on(day, portfolio.snapshot.family.take(counted.rows)))
+    return counted.only(portfolio.active_between(day, day, portfolio.snapshot.family.take(counted.rows)))
 
 
 def _collection(counter: Counter, whole: Counted, counted: Counted, filters: Filters) -> Collection:

@@ -109,10 +109,9 @@ class Portfolio:
             cells = np.where(scores < 0, cells, scores + np.intp(position * SCORES))  # type: ignore[assignment]
         return np.asarray(cells)
 
-    def active_on(self, day: int, households: np.ndarray) -> np.ndarray:
-        return (self.households.joined.take(households) <= day) & (
-            self.households.left.take(households) >= day
-        )
+    def active_between(self, first: int, last: int, households: np.ndarray) -> np.ndarray:
+        joined, left = self.households.joined.take(households), self.households.left.take(households)
+        return (joined <= last) & (left >= first)
 
     def site_of(self, rows: Rows) -> np.ndarray:
         if self.is_of_today:

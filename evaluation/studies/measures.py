@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from analytics.columns.frames import NONE, Interviews
+from analytics.figures.draws import drawn_records
 from analytics.figures.portfolio import Portfolio
 from core.text import fold
 from evaluation.models import Study
@@ -136,9 +137,8 @@ class Measures:
 
     def drawn_weights(self, draw: Draw) -> np.ndarray:
         """NaN for those not drawn. A record's weight goes where its interviews do."""
-        keys, weights = np.array(list(draw.visits.values_list("household", "weight"))).reshape(-1, 2).T
-        rows = self.portfolio.snapshot.household_rows(keys.astype(np.int64))
-        owners = np.where(rows == NONE, NONE, self.owner[rows])
+        rows, weights = drawn_records(self.portfolio, draw)
+        owners = self.owner[rows]
         sums = np.bincount(owners[owners != NONE], weights[owners != NONE], self.count)
         return np.where(sums > 0, sums, np.nan)
 

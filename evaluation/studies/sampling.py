@@ -4,11 +4,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from django.utils import timezone
 
 from analytics.columns.frames import NONE
-from analytics.figures.draws import FOLLOW_UP, Draws
-from analytics.figures.filters import day_of
+from analytics.figures.draws import FOLLOW_UP, Draws, day_drawn
 from evaluation.studies.measures import Measures
 
 
@@ -88,5 +86,5 @@ class Sampling:
             if draw is not None:
                 weights = measures.drawn_weights(draw)
                 if (weights[self.followed] > 0).mean() >= FOLLOW_UP:
-                    return Sample(weights, day_of(timezone.localdate(draw.created_at)))
+                    return Sample(weights, day_drawn(draw))
         return None
