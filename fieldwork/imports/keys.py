@@ -14,6 +14,8 @@ from core.tables import distinct, parse_dates, parse_numbers
 from core.text import fold
 from fieldwork.imports.fields import bare
 
+NUMBER = re.compile(r"([0-9]+)(\.0+)?")
+
 
 def kind_key(kind: str) -> str:
     return bare(kind).replace("regular", "") if kind else ""
@@ -21,8 +23,8 @@ def kind_key(kind: str) -> str:
 
 def plain_number(code: str) -> str:
     """7 for 007 and for 7.0. For comparing only: no key is made of it."""
-    match = re.fullmatch(r"0*([0-9]+)(\.0+)?", code)
-    return match[1] if match else code
+    match = NUMBER.fullmatch(code)
+    return (match[1].lstrip("0") or "0") if match else code
 
 
 def digest(*parts: str) -> str:

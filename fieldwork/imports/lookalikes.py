@@ -12,16 +12,14 @@ from core.models import Site
 from core.text import fold, quoted
 from fieldwork.imports.earlier import batches, stored_originals
 from fieldwork.imports.interview_rows import InterviewRows
-from fieldwork.imports.keys import plain_number
+from fieldwork.imports.keys import NUMBER, plain_number
 from fieldwork.imports.rows import Rows
-from fieldwork.imports.visits import SITE
 from fieldwork.models import ChangeCounter, Household, Source
-from fieldwork.recording.history import UNLISTED
+from fieldwork.recording.history import SITE, UNLISTED
 from fieldwork.recording.outcome import ERASED
 from fieldwork.recording.recognising import codes_in_use, erased_codes
 from fieldwork.recording.sql import look_up
 
-NUMBER = re.compile(r"[0-9]+(\.0+)?")
 # A site that has such a code probably numbers its own households, as any other may.
 FIRST_NUMBER = re.compile(r"(hh?[\W_]?)?0*1")
 # Fewer rows than this may agree by chance.

@@ -13,19 +13,18 @@ from core.text import fold
 from fieldwork.definition import Version
 from fieldwork.imports.earlier import batches, stored_originals
 from fieldwork.imports.interview_rows import InterviewRows
-from fieldwork.imports.keys import digest, kind_key, plain_number
+from fieldwork.imports.keys import NUMBER, digest, kind_key, plain_number
 from fieldwork.models import Household, IdLink, Interview, Programme, Source, State
 from fieldwork.recording import Sender
-from fieldwork.recording.history import ROW
+from fieldwork.recording.history import ROW, SITE
 from fieldwork.recording.names import hex_of
 from fieldwork.recording.sql import look_up
 
-SITE = '(SELECT "key" FROM core_site WHERE id = found.site_id)'
 VISITS = f"client_id, root, source, state, version_id, codes, household_id, date, kind, {SITE}"
 RECORDS = f'id, COALESCE(merged_into_id, id), "key", uuid, {SITE}'
 SEVERAL = "This code has several interviews on this day. Give the row its id or site."
 # A key, a number or a copy from another programme. Any other id has only one form.
-CHANGEABLE = re.compile(rf"{ROW}.*|[0-9]+(\.0+)?|.*@.*")
+CHANGEABLE = re.compile(rf"{ROW}.*|{NUMBER.pattern}|.*@.*")
 
 
 class Visit(NamedTuple):

@@ -18,11 +18,12 @@ from fieldwork.recording.submissions import Submission
 
 COLUMNS = """client_id, digest, root, state, programme_id, household_id, site_id, agent_id, author_id,
     version_id, score, scores, problem, source, id"""
-VALUES = """client_id, date, kind, size, weight, codes, round_id, extra, attributes,
+SITE = '(SELECT "key" FROM core_site WHERE id = found.site_id)'
+VALUES = f"""client_id, date, kind, size, weight, codes, round_id, extra, attributes,
     (SELECT "key" FROM fieldwork_household WHERE id = found.household_id),
     (SELECT standing."key" FROM fieldwork_household own JOIN fieldwork_household standing
         ON standing.id = own.merged_into_id WHERE own.id = found.household_id),
-    (SELECT "key" FROM core_site WHERE id = found.site_id),
+    {SITE},
     (SELECT uuid FROM fieldwork_household WHERE id = found.household_id)"""
 LONGEST_ROW_NUMBER = 12
 ROW = "row-"  # starts the id of an imported row that has none

@@ -20,11 +20,11 @@ def fingerprint(content: Any) -> str:
 def interview_form(definition: Definition) -> dict[str, Any]:
     """Shared between requests: never change what it returns."""
     programme, version = definition.programme, definition.current
-    card = version.card
+    card, card_key = version.card, _card_key(version)
     form = {
         "programme": programme.slug,
         "card": version.number,
-        "card_key": _card_key(version),
+        "card_key": card_key,
         "languages": card.languages,
         "questions": [_question(version, index) for index in range(len(card.questions))],
         "extras": [_extra(question) for question in definition.asked_extras],
@@ -34,7 +34,7 @@ def interview_form(definition: Definition) -> dict[str, Any]:
         "ask_roster": programme.ask_roster,
         "codes_per_site": programme.codes_per_site,
         "largest_size": limits.HOUSEHOLD_SIZE,
-        "result": result_tables(definition).get(_card_key(version)),
+        "result": result_tables(definition).get(card_key),
     }
     return {"key": fingerprint(form), **form}
 
